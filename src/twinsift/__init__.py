@@ -1,0 +1,67 @@
+"""Find copied and near-copied text, with an exact reason for every removal.
+
+The names in `__all__` are the whole public interface. They load on first use, so importing
+twinsift loads neither Numba nor Arrow.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from twinsift.errors import (
+    InputError,
+    ResourceError,
+    StoreError,
+    TwinsiftError,
+    TwinsiftWarning,
+    UsageError,
+)
+
+if TYPE_CHECKING:
+    from twinsift._api.compare import compare
+    from twinsift._api.dedup import dedup
+    from twinsift._api.evaluate import evaluate
+    from twinsift._api.fingerprint import fingerprint
+    from twinsift._api.keywords import keywords
+    from twinsift._api.pairs import pairs
+    from twinsift._categories.classifier import Classifier
+    from twinsift._store.store import Store
+
+__all__ = [
+    "Classifier",
+    "InputError",
+    "ResourceError",
+    "Store",
+    "StoreError",
+    "TwinsiftError",
+    "TwinsiftWarning",
+    "UsageError",
+    "compare",
+    "dedup",
+    "evaluate",
+    "fingerprint",
+    "keywords",
+    "pairs",
+]
+
+_MODULES = {
+    "Classifier": "_categories.classifier",
+    "Store": "_store.store",
+    "compare": "_api.compare",
+    "dedup": "_api.dedup",
+    "evaluate": "_api.evaluate",
+    "fingerprint": "_api.fingerprint",
+    "keywords": "_api.keywords",
+    "pairs": "_api.pairs",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("twinsift")
+    if name in _MODULES:
+        return getattr(import_module(f"twinsift.{_MODULES[name]}"), name)
+    raise AttributeError(f"module 'twinsift' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,74 @@
+"""The entry point, and the one place where errors become exit statuses."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from twinsift._cli.console import say
+from twinsift.errors import TwinsiftError, UsageError
+
+# Each is the function of that name in the module of that name.
+_COMMANDS = (
+    "dedup",
+    "pairs",
+    "compare",
+    "evaluate",
+    "curve",
+    "keywords",
+    "fingerprint",
+    "store",
+    "feeds",
+    "categories",
+    "serve",
+)
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"twinsift._cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="twinsift", message="twinsift %(version)s")
+def cli() -> None:
+    """Find copied and near-copied text, with an exact reason for every removal.
+
+    Start with: twinsift dedup news.jsonl -o clean.jsonl --duplicates duplicates.csv
+    """
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run one command line and return its exit status."""
+    try:
+        status = cli.main(arguments, prog_name="twinsift", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        say("Stopped.", always=True)
+        return 128 + signal.SIGINT
+    except (TwinsiftError, OSError) as error:
+        say(f"Error: {error}", always=True)
+        return 2 if isinstance(error, UsageError) else 1
+    except MemoryError:
+        say("Error: out of memory. Set --memory to what this machine can spare.", always=True)
+        return 1
+    return status if isinstance(status, int) else 0
+
+
+def main() -> NoReturn:
+    # Our own threads do the work; a pool for BLAS would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A polite kill cleans up just as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(run())

@@ -1,0 +1,117 @@
+"""Options that commands share. One that is not given arrives as None: the library has defaults."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import click
+
+from twinsift._cli.console import reporting
+from twinsift._settings.match import METHODS
+
+Command: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Command], Command]
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--text": {
+        "metavar": "COL",
+        "multiple": True,
+        "callback": lambda _context, _parameter, value: value or None,
+        "help": "Column with the text; repeat to join several.  [default: text]",
+    },
+    "--id": {"metavar": "COL", "help": "Column with each document's id.  [default: id]"},
+    "--sets": {"metavar": "COL", "help": "Compare this column's lists instead of text."},
+    "--fingerprint": {"metavar": "COL", "help": "Column with 64-bit SimHash fingerprints."},
+    "--html": {"is_flag": True, "help": "The text is HTML: compare each page's main text."},
+    "--format": {"metavar": "NAME", "help": "The input's format, where its name does not say."},
+    "--encoding": {"metavar": "NAME", "help": "The input's text encoding.  [default: utf-8]"},
+    "--bad-rows": {"metavar": "FILE", "help": "Set unreadable rows aside here, and go on."},
+    "--method": {"type": click.Choice(METHODS), "help": "How to compare.  [default: minhash]"},
+    "--threshold": {
+        "type": float,
+        "help": "Least similarity that counts as a match.  "
+        "[default: 0.7; tfidf and containment 0.9; simhash 0.5]",
+    },
+    "--shingle": {"metavar": "UNIT:N", "help": "word:N or char:N.  [default: word:5]"},
+    "--recall": {
+        "type": float,
+        "help": "Chance of finding a pair exactly at the threshold.  [default: 0.99]",
+    },
+    "--bands": {"type": int, "help": "LSH bands.  [default: from --threshold and --recall]"},
+    "--rows": {"type": int, "help": "Signature values in each band.  [default: likewise]"},
+    "--distance": {"type": int, "help": "SimHash: most bits that may differ.  [default: 3]"},
+    "--keywords": {
+        "type": int,
+        "metavar": "K",
+        "help": "SimHash and TF-IDF: use each document's top K terms.  [default: all]",
+    },
+    "--confirm/--no-confirm": {"help": "SimHash: check each pair by Jaccard.  [default: confirm]"},
+    "--ignore-boilerplate": {
+        "is_flag": True,
+        "help": "Discount passages that recur across many different documents.",
+    },
+    "--seed": {"type": int, "help": "Seed of the sketches.  [default: 0]"},
+    "--statistics": {
+        "metavar": "FILE",
+        "help": "Use the IDF and boilerplate saved in this file instead of learning them.",
+    },
+    "--save-statistics": {
+        "metavar": "FILE",
+        "help": "Save the IDF and boilerplate learned from this corpus.",
+    },
+    "--workers": {"type": int, "metavar": "N", "help": "Threads to use.  [default: all cores]"},
+    "--memory": {"metavar": "SIZE", "help": "Memory budget for the process, such as 4GB."},
+    "--work-dir": {
+        "metavar": "DIR",
+        "help": "Keep work files here, so that a stopped run resumes.  [default: a temporary one]",
+    },
+    "--scheduler": {"metavar": "ADDRESS", "help": "Run on this Dask cluster; needs --work-dir."},
+}
+
+
+def shared(*flags: str) -> Decorator:
+    """Add these shared options to a command."""
+
+    def add(command: Command) -> Command:
+        for flag in reversed(flags):
+            unset = {} if _OPTIONS[flag].get("multiple") else {"default": None}
+            command = click.option(flag, **unset, **_OPTIONS[flag])(command)
+        return command
+
+    return add
+
+
+inputs: Decorator = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+text_options = shared("--text", "--id", "--html", "--format", "--encoding")
+read_options = shared(
+    "--text", "--id", "--sets", "--fingerprint", "--html", "--format", "--encoding", "--bad-rows"
+)
+match_options = shared(
+    "--method",
+    "--threshold",
+    "--shingle",
+    "--recall",
+    "--bands",
+    "--rows",
+    "--distance",
+    "--keywords",
+    "--confirm/--no-confirm",
+    "--ignore-boilerplate",
+    "--seed",
+    "--statistics",
+)
+resource_options = shared("--workers", "--memory", "--work-dir", "--scheduler")
+
+
+def reported(command: Command) -> Command:
+    """Add --json and --quiet, which `console` obeys. This goes directly above the function."""
+
+    @click.option("--json", "as_json", is_flag=True, help="Print one summary object on stdout.")
+    @click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors.")
+    @functools.wraps(command)
+    def run(*arguments: Any, as_json: bool, quiet: bool, **options: Any) -> Any:
+        click.get_current_context().meta.update(json=as_json, quiet=quiet)
+        with reporting(quiet):
+            return command(*arguments, **options)
+
+    return run

@@ -1,0 +1,29 @@
+"""The parameters of a match, in the form that kernels take."""
+
+from typing import NamedTuple
+
+# Measures: the exact similarity of two documents.
+JACCARD = 0
+CONTAINMENT = 1
+COSINE = 2
+HAMMING = 3  # 1 - distance/64 between one-word sketches; needs no features
+
+# Screens: a cheap test of two sketches that a pair must pass to be a candidate.
+NO_SCREEN = 0
+WITHIN_DISTANCE = 1  # at most `cutoff` bits differ
+OVERLAPPING = 2  # at least the share `cutoff` of the sparser sketch's bits are set in the other
+
+NEVER_CLOSES = 2**31 - 1
+
+
+class Rule(NamedTuple):
+    """Two documents match when they share an open bucket, pass the screen and reach `threshold`.
+
+    A bucket closes once it holds `bucket_limit` kept documents, and then yields no candidates.
+    """
+
+    measure: int
+    threshold: float
+    bucket_limit: int
+    screen: int = NO_SCREEN
+    cutoff: float = 0.0

@@ -1,0 +1,1 @@
+"""Options, checked and frozen. Nothing here imports NumPy, so `--help` stays quick."""

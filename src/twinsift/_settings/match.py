@@ -1,0 +1,165 @@
+"""Match settings: everything that decides whether two documents match."""
+
+import numbers
+import re
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, TypeAlias, TypedDict, Unpack
+
+from twinsift._settings.banding import choose_banding
+from twinsift.errors import UsageError
+
+Content: TypeAlias = Literal["text", "sets", "fingerprint"]
+
+# Raise this when the same settings would give other shingle hashes or bucket keys.
+KEY_VERSION = 1
+DEFAULT_THRESHOLDS = {
+    "minhash": 0.7,
+    "simhash": 0.5,
+    "tfidf": 0.9,
+    "containment": 0.9,
+    "exact": 1.0,
+}
+METHODS = tuple(DEFAULT_THRESHOLDS)
+MAX_SHINGLE = 64
+MAX_DISTANCE = 12
+BUCKET_LIMIT = 128
+
+_APPLIES_TO = {
+    "threshold": ("minhash", "simhash", "tfidf", "containment"),
+    "shingle": ("minhash", "simhash", "containment"),
+    "recall": ("minhash", "tfidf", "containment"),
+    "bands": ("minhash", "tfidf"),
+    "rows": ("minhash", "tfidf"),
+    "distance": ("simhash",),
+    "keywords": ("simhash", "tfidf"),
+    "confirm": ("simhash",),
+    "ignore_boilerplate": ("minhash", "simhash", "tfidf", "containment"),
+}
+
+
+class MatchOptions(TypedDict, total=False):
+    """The match options as users give them. None means the default."""
+
+    method: str | None
+    threshold: float | None
+    shingle: str | None
+    recall: float | None
+    bands: int | None
+    rows: int | None
+    distance: int | None
+    keywords: int | None
+    confirm: bool | None
+    ignore_boilerplate: bool | None
+    seed: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchSettings:
+    """Checked options with every default filled in. Make one with `match_settings`."""
+
+    method: str
+    content: Content
+    threshold: float
+    shingle: str
+    recall: float
+    bands: int | None
+    rows: int | None
+    distance: int | None
+    keywords: int | None
+    confirm: bool
+    ignore_boilerplate: bool
+    seed: int
+    bucket_limit: int = BUCKET_LIMIT
+
+    @property
+    def shingle_unit(self) -> str:
+        return self.shingle.partition(":")[0]
+
+    @property
+    def shingle_size(self) -> int:
+        return int(self.shingle.partition(":")[2])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values; `MatchSettings(**values)` restores them."""
+        return asdict(self)
+
+
+def match_settings(content: Content = "text", **options: Unpack[MatchOptions]) -> MatchSettings:
+    """Check the options against each other and fill in the defaults."""
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    method = given.get("method", "simhash" if content == "fingerprint" else "minhash")
+    _check_combination(method, content, given)
+    threshold = _share("threshold", given.get("threshold", DEFAULT_THRESHOLDS[method]))
+    recall = _share("recall", given.get("recall", 0.99))
+    if recall == 1:
+        raise UsageError("--recall must be below 1: no sketch is certain. Try 0.9999.")
+    bands, rows, keywords = (
+        whole_number(name, given[name], 1) if name in given else None
+        for name in ("bands", "rows", "keywords")
+    )
+    if method == "minhash":
+        bands, rows = choose_banding(threshold, recall, bands, rows)
+    distance = whole_number("distance", given.get("distance", 3), 0, MAX_DISTANCE)
+    return MatchSettings(
+        method=method,
+        content=content,
+        threshold=threshold,
+        shingle=_shingle(given.get("shingle", "word:5")),
+        recall=recall,
+        bands=bands,
+        rows=rows,
+        distance=distance if method == "simhash" else None,
+        keywords=keywords,
+        confirm=bool(given.get("confirm", True)),
+        ignore_boilerplate=bool(given.get("ignore_boilerplate", False)),
+        seed=whole_number("seed", given.get("seed", 0), 0, 2**63 - 1),
+    )
+
+
+def flag(name: str) -> str:
+    """An option's name on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
+    """`value` as an int, or a usage error that names the option."""
+    whole = isinstance(value, numbers.Integral) and not isinstance(value, bool)
+    if not whole or value < least or (most is not None and value > most):
+        bounds = f"of at least {least}" if most is None else f"from {least} to {most}"
+        raise UsageError(f"{flag(name)} must be a whole number {bounds}, not {value!r}.")
+    return int(value)
+
+
+def _check_combination(method: str, content: Content, given: dict[str, Any]) -> None:
+    if method not in METHODS:
+        raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {method!r}.")
+    neutral = {"confirm": True, "ignore_boilerplate": False, "threshold": 1}
+    for name, methods in _APPLIES_TO.items():
+        if name in given and method not in methods and given[name] != neutral.get(name):
+            raise UsageError(
+                f"{flag(name)} has no effect with --method {method}. "
+                f"Drop it, or use --method {' or '.join(methods)}."
+            )
+    if content == "fingerprint" and method != "simhash":
+        raise UsageError("--fingerprint holds SimHash values, so it needs --method simhash.")
+    if content == "sets":
+        if method not in ("minhash", "containment", "exact"):
+            raise UsageError("--sets works with --method minhash, containment or exact.")
+        for name in ("shingle", "ignore_boilerplate"):
+            if given.get(name):
+                raise UsageError(f"{flag(name)} is for text and has no effect with --sets.")
+
+
+def _share(name: str, value: Any) -> float:
+    if not isinstance(value, numbers.Real) or not 0 < float(value) <= 1:
+        raise UsageError(f"{flag(name)} must be above 0 and at most 1, such as 0.8, not {value!r}.")
+    return float(value)
+
+
+def _shingle(value: Any) -> str:
+    found = re.fullmatch(r"(word|char):([0-9]{1,3})", str(value).strip().lower())
+    if not found or not 1 <= int(found[2]) <= MAX_SHINGLE:
+        raise UsageError(
+            f"--shingle must be word:N or char:N with N from 1 to {MAX_SHINGLE}, not {value!r}."
+        )
+    return f"{found[1]}:{int(found[2])}"

@@ -1,0 +1,74 @@
+"""Read settings: where in the input a document's id and content are."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypedDict, Unpack
+
+from twinsift._settings.match import Content
+from twinsift.errors import UsageError
+
+
+class ReadOptions(TypedDict, total=False):
+    """The input options as users give them. None means the default."""
+
+    text: str | Sequence[str] | None
+    id: str | None
+    sets: str | None
+    fingerprint: str | None
+    html: bool | None
+    format: str | None
+    encoding: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadSettings:
+    """Checked input options. Make one with `read_settings`."""
+
+    text: tuple[str, ...] = ()
+    """Columns to join with a newline. Empty means `text`, which `fingerprint` makes optional."""
+    id: str | None = None
+    """None means `id` where the input has such a column."""
+    sets: str | None = None
+    fingerprint: str | None = None
+    html: bool = False
+    format: str | None = None
+    encoding: str | None = None
+    """None means UTF-8, and for HTML whatever the page declares."""
+    columns: tuple[str, ...] = ()
+    """Further columns that the job needs, such as a label."""
+    skip_bad_rows: bool = False
+    """Report bad rows in `Batch.bad` instead of raising at the first."""
+
+    @property
+    def content(self) -> Content:
+        return "sets" if self.sets else "fingerprint" if self.fingerprint else "text"
+
+
+def read_settings(
+    *, columns: Sequence[str] = (), skip_bad_rows: bool = False, **options: Unpack[ReadOptions]
+) -> ReadSettings:
+    """Check the options against each other."""
+    text = options.get("text") or ()
+    settings = ReadSettings(
+        text=(text,) if isinstance(text, str) else tuple(text),
+        id=options.get("id"),
+        sets=options.get("sets"),
+        fingerprint=options.get("fingerprint"),
+        html=bool(options.get("html")),
+        format=options.get("format"),
+        encoding=options.get("encoding"),
+        columns=tuple(columns),
+        skip_bad_rows=skip_bad_rows,
+    )
+    if settings.sets and (settings.text or settings.fingerprint or settings.html):
+        raise UsageError("--sets compares lists, so it excludes --text, --fingerprint and --html.")
+    if settings.encoding:
+        try:
+            "x".encode(codecs.lookup(settings.encoding).name)
+        except LookupError:
+            raise UsageError(
+                f"--encoding {settings.encoding!r} is unknown. "
+                "Use a Python codec name, such as cp1251, gb18030, cp949 or utf-16."
+            ) from None
+    return settings

@@ -1,0 +1,1 @@
+"""From text to tokens, shingles, terms and main text."""
