@@ -1,0 +1,1 @@
+"""From feeds and submitted links to stored, deduplicated and categorised articles."""

@@ -1,0 +1,44 @@
+"""What an article's own page says: its final URL, title and main text."""
+
+from dataclasses import dataclass
+
+from lxml import etree
+
+from twinsift._feeds.fetch import FetchError, Response
+from twinsift._feeds.markup import one_line, parse_html, writable
+from twinsift._feeds.parse import MAX_TITLE_CHARACTERS
+from twinsift._feeds.urls import address, same_site, web_url, without_tracking
+from twinsift._text.main_text import main_text
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    title: str
+    text: str
+    """Empty for what is not HTML: two links to one PDF are still one article."""
+
+
+def read_page(link: str, response: Response) -> Page:
+    """Raises FetchError when `link` has led to a front page, as dead links often do."""
+    if address(link) and not address(response.url):
+        raise FetchError("it redirects to the site's front page")
+    if "html" not in response.headers.get("Content-Type", "text/html").lower():
+        return Page(without_tracking(response.url), "", "")
+    html = response.decoded()
+    root = parse_html(html)
+    title = root.xpath("string(//meta[@property='og:title']/@content)") or root.findtext(".//title")
+    return Page(
+        url=without_tracking(_canonical(root, response.url)),
+        title=one_line(title or "")[:MAX_TITLE_CHARACTERS],
+        text=writable(main_text(html)),
+    )
+
+
+def _canonical(root: etree._Element, url: str) -> str:
+    """A page may speak for its own site only, and careless templates name the front page."""
+    for link in root.iter("link"):
+        if "canonical" in link.get("rel", "").lower().split():
+            named = web_url(link.get("href", ""), url)
+            return named if named and same_site(named, url) and address(named) else url
+    return url

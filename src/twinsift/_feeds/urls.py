@@ -1,0 +1,63 @@
+"""Links: which may be followed, and when two lead to the same place."""
+
+import re
+
+from ada_url import URL
+
+MAX_URL_CHARACTERS = 4096
+
+# Only names that never select content: `ref`, `source` and `id` do on some sites.
+_TRACKING = re.compile(
+    r"(?:utm|mtm|hsa)_\w+|(?:at|ns|pk)_(?:campaign|medium|source|mchannel|linkname|custom\d)"
+    r"|(?:fb|g|d|ms|y|ys|tw|tt)clid|[gw]braid|gad_source|srsltid|igshid|mc_[ce]id|mkt_tok"
+    r"|_ga|_gl|_hsenc|_hsmi|_openstat|ref_src|cmpid|ncid|ocid|smid|spm|xtor|wt[._]mc(?:_id)?",
+    re.IGNORECASE,
+)
+
+
+def web_url(link: str, base: str | None = None) -> str | None:
+    """`link` as a browser would read it, or None unless that is an http or https URL."""
+    try:
+        url = URL(link.strip(), base)
+    except ValueError:
+        return None
+    usable = url.protocol in ("http:", "https:") and len(url.href) <= MAX_URL_CHARACTERS
+    return url.href if usable else None
+
+
+def without_tracking(url: str) -> str:
+    """`url` less its tracking parameters and credentials. All else stays as it was written."""
+    parts = URL(url)
+    parts.username = parts.password = ""
+    fields = parts.search[1:].split("&")
+    parts.search = "&".join(f for f in fields if not _TRACKING.fullmatch(f.partition("=")[0]))
+    return parts.href
+
+
+def address(url: str) -> str | None:
+    """What all links to one article share, or None for a front page, which is no article.
+
+    Scheme, "www.", a final slash, the order of parameters and the fragment make no difference.
+    """
+    parts = URL(without_tracking(url))
+    query = "&".join(sorted(parts.search[1:].split("&")))
+    route = parts.hash if parts.hash.startswith(("#!", "#/")) else ""
+    place = parts.pathname.rstrip("/") + (query and f"?{query}") + route
+    return parts.host.removeprefix("www.") + place if place else None
+
+
+def same_site(a: str, b: str) -> bool:
+    """Whether two URLs have one host, but for the prefix of a mobile or AMP edition.
+
+    Other subdomains do not count: on a blog host, each belongs to someone else.
+    """
+    first, second = (re.sub(r"^(?:(?:www|m|mobile|amp)\.)+", "", host(url)) for url in (a, b))
+    return first == second
+
+
+def host(url: str) -> str:
+    return URL(url).hostname
+
+
+def origin(url: str) -> str:
+    return URL(url).origin
