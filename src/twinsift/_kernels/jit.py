@@ -36,6 +36,11 @@ def inlined(function: F) -> F:
     return cast(F, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def called(function: F) -> F:
+    """Compile a function that only kernels call, and that is too large to copy into each."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
 @functools.cache
 def _cache_folder() -> Path | None:
     """The first place that we can write to, or None to compile on every run."""

@@ -13,7 +13,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+u32: Any = np.uint32
 u64: Any = np.uint64
+i64: Any = np.int64
 BLOCK = 64
 """Bytes that one vector operation covers; its mask has one bit for each."""
 

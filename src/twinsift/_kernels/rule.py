@@ -27,3 +27,7 @@ class Rule(NamedTuple):
     bucket_limit: int
     screen: int = NO_SCREEN
     cutoff: float = 0.0
+
+    def typed(self) -> "Rule":
+        """With floats that are floats, so that every rule runs the same compiled code."""
+        return self._replace(threshold=float(self.threshold), cutoff=float(self.cutoff))

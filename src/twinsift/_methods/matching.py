@@ -1,0 +1,135 @@
+"""From candidates to matches, in bounded memory. Batches and stores both decide here."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from twinsift._arrays import F64, I32, I64, U8, U64, Bools, offsets_of
+from twinsift._kernels import resolve as kernels
+from twinsift._kernels.resolve import KEPT, NEW, REFERENCE, Buckets, Documents, Found
+from twinsift._kernels.rule import HAMMING, NEVER_CLOSES, Rule
+from twinsift._kernels.score import PARITY_WORDS, Scorer, scorer
+from twinsift._methods.method import Features
+
+__all__ = ["KEPT", "NEW", "REFERENCE", "Candidates", "Linkage", "Matches", "find_matches"]
+
+Linkage: TypeAlias = Literal["direct", "transitive", "all"]
+
+TRANSITIVE_WINDOW = 256
+"""Under transitive linkage a document meets this many of a bucket's latest members."""
+STEP_BYTES = 2 << 20
+"""A step's features then stay in the processor's cache until they are scored."""
+
+_LINKAGES = {"direct": kernels.DIRECT, "transitive": kernels.TRANSITIVE, "all": kernels.ALL}
+_MATCHES_AT_ONCE = 1 << 16
+_STEPS_GROW_TO = 8
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Documents in visiting order, the NEW ones last, and the buckets that they fall into."""
+
+    offsets: I64
+    buckets: I32
+    """Numbered densely from 0. Document i is in `buckets[offsets[i]:offsets[i + 1]]`."""
+    roles: U8
+    sketches: U64
+    sizes: I64
+    """Bytes of each document's content."""
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Matches by ascending `later`. Under direct linkage each is a removal."""
+
+    later: I32
+    earlier: I32
+    similarity: F64
+    later_inside: Bools
+    """The later document has no more distinct features than the earlier."""
+    closed: int
+    """Buckets whose limit may have hidden a candidate. Only the last `Matches` counts them."""
+
+
+def find_matches(
+    rule: Rule,
+    candidates: Candidates,
+    load: Callable[[I64], Features],
+    *,
+    linkage: Linkage = "direct",
+    step_bytes: int = STEP_BYTES,
+) -> Iterator[Matches]:
+    """Decide the NEW documents. The result does not depend on `step_bytes`.
+
+    `load` gives the features of the documents at ascending places in `candidates`. It is asked for
+    about `step_bytes` of content at a time, and for more where steps mostly reload earlier ones.
+    """
+    rule = rule._replace(bucket_limit=NEVER_CLOSES).typed() if linkage == "all" else rule.typed()
+    count = len(candidates.roles)
+    buckets, documents = _buckets(candidates, rule, linkage), _documents(candidates)
+    room = max(count, _MATCHES_AT_ONCE) if linkage == "all" else count
+    found = Found(*np.empty((2, room), np.int32), np.empty(room), np.empty(room, np.bool_))
+
+    def visit(start: int, stop: int, loaded: Scorer) -> Iterator[Matches]:
+        while start < stop:
+            documents.met[needed] = -1
+            start, total = kernels.resolve(
+                rule, _LINKAGES[linkage], buckets, documents, loaded, start, stop, found
+            )
+            yield Matches(*(column[:total].copy() for column in found), closed=0)  # type: ignore[misc]
+
+    nothing = scorer(np.zeros(1, np.int64), np.empty(0, np.uint64), np.empty(0))
+    sizes = candidates.sizes.astype(np.int64) + 8 * PARITY_WORDS
+    listed = np.empty(count, np.int32)
+    needed = np.empty(0, np.int64)
+    start, budget = count - int(np.count_nonzero(candidates.roles == NEW)), step_bytes
+    if start:
+        kernels.resolve(rule, kernels.DIRECT, buckets, documents, nothing, 0, start, found)
+    while start < count:
+        stop, total = kernels.plan(rule, buckets, documents, start, sizes, budget, listed)
+        needed = np.sort(listed[:total]).astype(np.int64)
+        documents.slots[needed] = np.arange(total)
+        if rule.measure == HAMMING:
+            yield from visit(start, stop, nothing)
+        else:
+            features = load(needed)
+            yield from visit(
+                start, stop, scorer(features.offsets, features.hashes, features.weights)
+            )
+        documents.slots[needed] = documents.met[needed] = -1
+        if total > 2 * (stop - start):
+            budget = min(2 * budget, _STEPS_GROW_TO * step_bytes)
+        start = stop
+    yield Matches(*(column[:0] for column in found), closed=int(buckets.closed.sum()))  # type: ignore[misc]
+
+
+def _buckets(candidates: Candidates, rule: Rule, linkage: Linkage) -> Buckets:
+    ids = np.require(candidates.buckets, np.int32, ["C", "W"])
+    sizes = np.zeros(ids.max(initial=-1) + 1, np.int64)
+    np.add.at(sizes, ids, 1)
+    # A bucket takes up to its limit of reference documents, and as many kept ones again.
+    room = TRANSITIVE_WINDOW if linkage == "transitive" else 2 * rule.bucket_limit
+    starts = offsets_of(np.minimum(sizes, room))
+    return Buckets(
+        offsets=np.require(candidates.offsets, np.int64, ["C", "W"]),
+        ids=ids,
+        starts=starts,
+        members=np.empty(starts[-1], np.int32),
+        joined=np.zeros(len(sizes), np.int32),
+        kept=np.zeros(len(sizes), np.int32),
+        closed=np.zeros(len(sizes), np.bool_),
+    )
+
+
+def _documents(candidates: Candidates) -> Documents:
+    count = len(candidates.roles)
+    return Documents(
+        roles=np.require(candidates.roles, np.uint8, ["C", "W"]),
+        sketches=np.require(candidates.sketches, np.uint64, ["C", "W"]),
+        slots=np.full(count, -1, np.int32),
+        parents=np.arange(count, dtype=np.int32),
+        met=np.full(count, -1, np.int32),
+        candidates=np.empty(count, np.int32),
+    )

@@ -1,0 +1,53 @@
+"""Jaccard similarity of shingle sets, with candidates from banded MinHash."""
+
+import hashlib
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+from twinsift._arrays import U32, U64, offsets_of
+from twinsift._kernels.minhash import LANES, band_keys, sign
+from twinsift._kernels.rule import JACCARD, Rule
+from twinsift._methods.method import Features, Keys
+from twinsift._settings.match import MatchSettings
+
+
+class MinHash:
+    def __init__(
+        self, settings: MatchSettings, features: Callable[[pa.RecordBatch], Features]
+    ) -> None:
+        assert settings.bands is not None
+        assert settings.rows is not None
+        self.settings = settings
+        self.rule = Rule(JACCARD, settings.threshold, settings.bucket_limit)
+        self._features = features
+        self._bands, self._rows = settings.bands, settings.rows
+        # A standard hash, unlike a library's random generator, gives these values for ever.
+        bins = self._bands * self._rows
+        stream = hashlib.shake_128(b"minhash %d" % settings.seed).digest(8 + 8 * bins)
+        self._seed = np.frombuffer(stream, "<u8", 1)[0]
+        self._salts = np.frombuffer(stream, "<u4", offset=8).reshape(bins, 2).T.copy()
+        self._salts[0] |= 1
+
+    def features(self, content: pa.RecordBatch) -> Features:
+        return self._features(content)
+
+    def signatures(self, features: Features) -> U32:
+        """Shape (documents, bands x rows). An empty document's values are all 2^32 - 1."""
+        return self._sign(features)[0]
+
+    def keys(self, features: Features) -> Keys:
+        signatures, digests = self._sign(features)
+        offsets = offsets_of((features.offsets[1:] > features.offsets[:-1]) * (self._bands + 1))
+        keys = np.empty(offsets[-1], np.uint64)
+        band_keys(features.offsets, signatures, digests, self._rows, keys)
+        return Keys(offsets, keys, np.empty((len(features), 0), np.uint64))
+
+    def _sign(self, features: Features) -> tuple[U32, U64]:
+        offsets = features.offsets
+        values = np.empty((offsets[1:] - offsets[:-1]).max(initial=0) + LANES, np.uint32)
+        signatures = np.empty((len(features), self._salts.shape[1]), np.uint32)
+        digests = np.empty(len(features), np.uint64)
+        sign(offsets, features.hashes, self._seed, self._salts, values, signatures, digests)
+        return signatures, digests

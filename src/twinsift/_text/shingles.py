@@ -1,0 +1,70 @@
+"""Shingle hashes of a batch of texts, read straight from Arrow's buffers."""
+
+import numpy as np
+import pyarrow as pa
+
+from twinsift._arrays import I64, U8, U64, offsets_of
+from twinsift._kernels.fold import GROWTH, NEEDS_PAGES, PAGES, SLACK, WINDOW
+from twinsift._kernels.shingle import shingle_texts
+from twinsift._text.fold_table import NORMALISED, RAW, FoldTable
+from twinsift._text.tokens import normalise
+
+
+def shingle_hashes(texts: pa.Array, unit: str, size: int) -> tuple[I64, U64]:
+    """Offsets and 64-bit hashes of each text's shingles, in order and with repeats.
+
+    A null or a text without tokens has none, and a text shorter than `size` has one.
+    """
+    data, bounds = _buffers(texts)
+    offsets, hashes, troubled = _shingle(data, bounds, RAW, unit, size)
+    if not len(troubled):
+        return offsets, hashes
+    normal = [
+        normalise(data[bounds[text] : bounds[text + 1]].tobytes().decode(errors="replace")).encode()
+        for text in troubled
+    ]
+    data = np.frombuffer(b"".join(normal), np.uint8)
+    bounds = offsets_of(np.array([len(text) for text in normal]))
+    late_offsets, late_hashes, _ = _shingle(data, bounds, NORMALISED, unit, size)
+    counts = np.diff(offsets)
+    counts[troubled] = np.diff(late_offsets)
+    early, late = np.split(hashes, offsets[troubled]), np.split(late_hashes, late_offsets[1:])
+    return offsets_of(counts), np.concatenate(
+        [p for ps in zip(early, late, strict=True) for p in ps]
+    )
+
+
+def _buffers(texts: pa.Array) -> tuple[U8, I64]:
+    if texts.type != pa.large_string():
+        texts = texts.cast(pa.large_string())
+    if not len(texts):
+        return np.frombuffer(b"", np.uint8), np.zeros(1, np.int64)
+    validity, offsets, values = texts.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset).copy()
+    if texts.null_count:
+        bits = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
+        if np.diff(bounds)[bits[texts.offset :][: len(texts)] == 0].any():
+            return _buffers(texts.fill_null(""))  # Arrow lets a null hide bytes
+    data = np.frombuffer(values or b"", np.uint8)
+    data.flags.writeable = False  # one signature for the kernel, whoever owns the bytes
+    return data, bounds
+
+
+def _shingle(data: U8, bounds: I64, table: FoldTable, unit: str, size: int) -> tuple[I64, U64, I64]:
+    """Offsets, hashes, and the texts that `table` cannot fold."""
+    count, by_character = len(bounds) - 1, unit == "char"
+    longest = int((bounds[1:] - bounds[:-1]).max(initial=0))
+    most_items = int(bounds[-1] - bounds[0]) * (GROWTH if by_character else 1)
+    # Room for the worst case costs nothing: memory that is never written is never allocated.
+    window, folded = np.empty(WINDOW, np.uint8), np.empty(GROWTH * longest + SLACK, np.uint8)
+    offsets, hashes = np.empty(count + 1, np.int64), np.empty(most_items, np.uint64)
+    troubles = np.empty(count, np.int64)
+    while True:
+        wanted = np.zeros(PAGES, np.uint8)
+        worst = shingle_texts(
+            data, bounds, table.entries, by_character, size,
+            window, folded, wanted, troubles, offsets, hashes,
+        )  # fmt: skip
+        if worst != NEEDS_PAGES:
+            return offsets, hashes[: offsets[-1]], troubles.nonzero()[0]
+        table.fill(wanted.nonzero()[0].tolist())

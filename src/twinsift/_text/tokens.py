@@ -1,0 +1,28 @@
+"""What a token is. The kernels' tables are worked out from these definitions."""
+
+import unicodedata
+
+import regex
+
+_WORDLIKE = r"[\p{L}\p{M}\p{N}]"
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_IGNORABLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+
+TOKEN = regex.compile(rf"(?V1)(?P<alone>[{_WORDLIKE}&&{_UNSPACED}])|[{_WORDLIKE}--{_UNSPACED}]+")
+"""A run of letters, marks and digits, or one character of a script written without spaces."""
+
+
+def normalise(text: str) -> str:
+    """Drop invisible characters, then NFKC, casefold and NFKC again."""
+    folded = unicodedata.normalize("NFKC", _IGNORABLE.sub("", text)).casefold()
+    return unicodedata.normalize("NFKC", folded)
+
+
+def tokens(text: str) -> list[str]:
+    """The tokens of one text. Batches go through `shingle_hashes` instead."""
+    return [found[0] for found in TOKEN.finditer(normalise(text))]
+
+
+def unicode_version() -> str:
+    """Names the character data behind these definitions: Python's and the regex package's."""
+    return f"{unicodedata.unidata_version}/regex {regex.__version__}"  # type: ignore[attr-defined]

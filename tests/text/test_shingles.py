@@ -1,0 +1,97 @@
+import sys
+import unicodedata
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import reference
+from twinsift._text.shingles import shingle_hashes
+from twinsift._text.tokens import normalise, tokens
+
+# Characters that compose, reorder, expand, vanish or change case in unusual ways.
+AWKWARD = (
+    "aeiAIJ =<1\0ßİǰͺᾳΣςЁёй\u0301\u0307\u0316\u0323\u0338\u0345\u0344\u0f73\u00ad\u200b\u200d"
+    "\u034f\u3164ᄀ\u1161\u11a8가각ㄱㅏか\u3099ｶﾞ中𠀀ำก\u0e38\u0e48क\u093c\u094dে\u09be\u064e\u0651"
+    "½ﬃ㍿ﷺ™𝐀😀\ufe0f，’"
+)
+texts = st.one_of(
+    st.text(),
+    st.text(AWKWARD, max_size=6),
+    st.text(AWKWARD, min_size=20, max_size=90),
+    st.text("aB3 -я中", min_size=50, max_size=200),
+    st.text("aя", min_size=10, max_size=80),
+)
+
+
+def runs(array, shingle):
+    unit, size = shingle.split(":")
+    offsets, hashes = shingle_hashes(array, unit, int(size))
+    return [run.tolist() for run in np.split(hashes, offsets[1:])[:-1]]
+
+
+def assert_hashes_stand_for_shingles(batch, shingle):
+    found = runs(pa.array(batch, pa.large_string()), shingle)
+    expected = [reference.shingle_list(text, shingle) for text in batch]
+    assert [len(run) for run in found] == [len(run) for run in expected]
+    pairs = {p for runs in zip(found, expected, strict=True) for p in zip(*runs, strict=True)}
+    assert len(pairs) == len({value for value, _ in pairs}) == len({item for _, item in pairs})
+
+
+@settings(max_examples=300)
+@given(st.lists(texts, max_size=6), st.sampled_from(["word:1", "word:2", "word:5", "char:3"]))
+def test_equal_shingles_and_only_those_hash_alike(batch, shingle):
+    spelled_out = [" ".join(reference.tokens(text)) for text in batch]
+    assert_hashes_stand_for_shingles([*batch, None, *spelled_out], shingle)
+
+
+@given(texts)
+def test_tokens_follow_the_definition(text):
+    assert tokens(text) == reference.tokens(text)
+
+
+def test_every_pair_of_awkward_characters():
+    batch = [f"x{a}{b}" for a in AWKWARD for b in AWKWARD]
+    assert_hashes_stand_for_shingles(batch + [normalise(text) for text in batch], "word:1")
+
+
+def test_every_character_that_normalising_changes_or_moves():
+    everything = (chr(point) for point in range(sys.maxunicode + 1))
+    moving = [
+        c
+        for c in everything
+        if unicodedata.decomposition(c) or unicodedata.combining(c) or c.casefold() != c
+    ]
+    batch = [f"a{character}\u0316" for character in moving]
+    assert_hashes_stand_for_shingles(batch + [normalise(text) for text in batch], "word:1")
+
+
+def test_character_pairs_of_the_textbook_example():
+    assert reference.shingles("ab cab", "char:2") == {"ab", "b ", " c", "ca"}
+    whole, ab, ca, spaced = runs(pa.array(["ab cab", "ab", "ca", "b c"]), "char:2")
+    assert whole == [*ab, *spaced, *ca, *ab]
+    assert len(set(whole)) == 4
+
+
+@pytest.mark.parametrize("shingle", ["word:64", "char:64"])
+def test_long_shingles_of_two_symbols_stay_distinct(shingle):
+    parity = ["ab"[number.bit_count() % 2] for number in range(600)]
+    noise = np.random.default_rng(0).choice(["a", "b"], 3000)
+    gap = " " if shingle.startswith("word") else ""
+    assert_hashes_stand_for_shingles([gap.join(parity), gap.join(noise)], shingle)
+
+
+def test_slices_and_nulls_that_hide_bytes():
+    whole = pa.array(["one", "two", "three", "four"], pa.large_string())
+    hidden = pa.Array.from_buffers(whole.type, 4, [pa.py_buffer(b"\x0b"), *whole.buffers()[1:]])
+    expected = runs(whole, "word:1")
+    assert runs(hidden.slice(1), "word:1") == [expected[1], [], expected[3]]
+    assert runs(whole.slice(4), "word:1") == []
+
+
+def test_invalid_utf8_separates_tokens_and_overruns_nothing():
+    raw = pa.array([b"\xe4" * 5000 + b" end", b"end"], pa.large_binary())
+    damaged, clean = runs(raw.view(pa.large_string()), "word:1")
+    assert damaged == clean
