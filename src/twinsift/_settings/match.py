@@ -24,7 +24,7 @@ MAX_SHINGLE = 64
 MAX_DISTANCE = 12
 BUCKET_LIMIT = 128
 
-_APPLIES_TO = {
+APPLIES_TO = {
     "threshold": ("minhash", "simhash", "tfidf", "containment"),
     "shingle": ("minhash", "simhash", "containment"),
     "recall": ("minhash", "tfidf", "containment"),
@@ -134,7 +134,7 @@ def _check_combination(method: str, content: Content, given: dict[str, Any]) -> 
     if method not in METHODS:
         raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {method!r}.")
     neutral = {"confirm": True, "ignore_boilerplate": False, "threshold": 1}
-    for name, methods in _APPLIES_TO.items():
+    for name, methods in APPLIES_TO.items():
         if name in given and method not in methods and given[name] != neutral.get(name):
             raise UsageError(
                 f"{flag(name)} has no effect with --method {method}. "
