@@ -64,7 +64,8 @@ class Response:
     def check(self) -> None:
         """Raise unless the status is a success."""
         if not 200 <= self.status < 300:
-            raise FetchError(f"the server answered HTTP {self.status}", retry_at=self.retry_at)
+            cause = f"the server answered HTTP {self.status}"
+            raise FetchError(cause, lasting=self.status == 410, retry_at=self.retry_at)
 
 
 class Client:

@@ -1,8 +1,8 @@
 """The plain text of the HTML that feeds carry. Unlike a page, all of it is the article."""
 
-import re
-
 from lxml import etree
+
+from twinsift._feeds.strings import one_line, writable
 
 _HIDDEN = ("script", "style", "template", "head")
 _BLOCKS = (
@@ -10,17 +10,6 @@ _BLOCKS = (
     *("h1", "h2", "h3", "h4", "h5", "h6", "article", "section", "figure", "figcaption", "table"),
     *("ul", "ol", "dl", "header", "footer", "aside"),
 )
-# What XML, SQLite or UTF-8 cannot carry.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-def writable(text: str) -> str:
-    """`text` with a space for each control character and lone surrogate."""
-    return _UNWRITABLE.sub(" ", text)
-
-
-def one_line(text: str) -> str:
-    return " ".join(writable(text).split())
 
 
 def parse_html(html: str) -> etree._Element:

@@ -1,11 +1,14 @@
 """Subscription lists, as feed readers export them."""
 
+import warnings
 from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
 
-from twinsift._feeds.markup import one_line, parse_html
-from twinsift.errors import InputError
+from twinsift._feeds.markup import parse_html
+from twinsift._feeds.strings import one_line
+from twinsift._feeds.urls import web_url
+from twinsift.errors import InputError, TwinsiftWarning
 
 
 def read_opml(path: str) -> list[tuple[str, str]]:
@@ -14,8 +17,12 @@ def read_opml(path: str) -> list[tuple[str, str]]:
     root = parse_html(html_to_unicode(None, Path(path).read_bytes())[1])
     if root.find(".//opml") is None:
         raise InputError(f"{path} is not an OPML file. Export one from your feed reader.")
-    return [
-        (outline.get("xmlurl"), one_line(outline.get("title") or outline.get("text") or ""))
-        for outline in root.iter("outline")
-        if outline.get("xmlurl")
-    ]
+    found = []
+    for outline in root.iterfind(".//outline[@xmlurl]"):
+        link, title = outline.get("xmlurl"), outline.get("title") or outline.get("text") or ""
+        if url := web_url(link):
+            found.append((url, one_line(title)))
+        elif link.strip():
+            message = f"{path}: skipped {link[:200]!r}, which is not an http or https URL."
+            warnings.warn(message, TwinsiftWarning, stacklevel=2)
+    return found

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from lxml import etree
 
 from twinsift._feeds.fetch import FetchError, Response
-from twinsift._feeds.markup import one_line, parse_html, writable
+from twinsift._feeds.markup import parse_html
+from twinsift._feeds.strings import one_line, writable
 from twinsift._feeds.parse import MAX_TITLE_CHARACTERS
 from twinsift._feeds.urls import address, same_site, web_url, without_tracking
 from twinsift._text.main_text import main_text
@@ -14,22 +15,25 @@ from twinsift._text.main_text import main_text
 @dataclass(frozen=True)
 class Page:
     url: str
+    """The canonical URL, if the page names one that can be trusted."""
+    fetched_url: str
     title: str
     text: str
     """Empty for what is not HTML: two links to one PDF are still one article."""
 
 
-def read_page(link: str, response: Response) -> Page:
-    """Raises FetchError when `link` has led to a front page, as dead links often do."""
-    if address(link) and not address(response.url):
+def read_page(response: Response) -> Page:
+    """Raises FetchError when an article's link has led to a front page, as dead links often do."""
+    if not address(response.url):
         raise FetchError("it redirects to the site's front page")
     if "html" not in response.headers.get("Content-Type", "text/html").lower():
-        return Page(without_tracking(response.url), "", "")
+        return Page(without_tracking(response.url), response.url, "", "")
     html = response.decoded()
     root = parse_html(html)
     title = root.xpath("string(//meta[@property='og:title']/@content)") or root.findtext(".//title")
     return Page(
         url=without_tracking(_canonical(root, response.url)),
+        fetched_url=response.url,
         title=one_line(title or "")[:MAX_TITLE_CHARACTERS],
         text=writable(main_text(html)),
     )

@@ -12,7 +12,8 @@ from typing import Any
 import feedparser
 
 from twinsift._feeds.fetch import FetchError, Response
-from twinsift._feeds.markup import one_line, plain_text, writable
+from twinsift._feeds.markup import plain_text
+from twinsift._feeds.strings import one_line, writable
 from twinsift._feeds.urls import web_url
 
 MAX_TAGS = 50

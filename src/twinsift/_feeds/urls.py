@@ -4,6 +4,8 @@ import re
 
 from ada_url import URL
 
+from twinsift.errors import UsageError
+
 MAX_URL_CHARACTERS = 4096
 
 # Only names that never select content: `ref`, `source` and `id` do on some sites.
@@ -23,6 +25,17 @@ def web_url(link: str, base: str | None = None) -> str | None:
         return None
     usable = url.protocol in ("http:", "https:") and len(url.href) <= MAX_URL_CHARACTERS
     return url.href if usable else None
+
+
+def typed_url(link: str) -> str:
+    """`web_url` for what a user gave, with an error in place of None."""
+    url = web_url(link)
+    if url is None:
+        raise UsageError(
+            f"{link[:200]!r} is not a URL that can be fetched. It must start with http:// or "
+            f"https://, and have at most {MAX_URL_CHARACTERS} characters."
+        )
+    return url
 
 
 def without_tracking(url: str) -> str:

@@ -1,0 +1,74 @@
+"""twinsift categories map: tie feeds' own categories to the store's."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from twinsift._cli.console import counted, printable, summarise, wants_json
+from twinsift._cli.options import reported
+from twinsift.errors import UsageError
+
+if TYPE_CHECKING:
+    from twinsift._store.engine import Engine
+
+
+@click.command("map")
+@click.argument("store")
+@click.option("--feed", metavar="FEED", help="A feed's URL or number.  [default: every feed]")
+@click.option("--tag", metavar="NAME", help="A feed's own category.  [default: the whole feed]")
+@click.option("--to", metavar="CATEGORY", multiple=True, help="Ours; give it up to three times.")
+@click.option("--remove", is_flag=True, help="Remove the mapping, and the categories it set.")
+@click.option(
+    "--top",
+    type=click.IntRange(0, 10**6),
+    metavar="N",
+    default=50,
+    show_default=True,
+    help="How many unmapped tags to list.",
+)
+@reported
+def map_(
+    store: str, feed: str | None, tag: str | None, to: tuple[str, ...], remove: bool, top: int
+) -> None:
+    """Tie a feed's own category, or a whole feed, to ours.
+
+    With STORE alone, lists the mappings, and then the unmapped tags by frequency.
+    """
+    from twinsift._feeds.filing import catch_up
+    from twinsift._feeds.mapping import delete_mapping, set_mapping
+    from twinsift._store.engine import Engine
+
+    if (to and remove) or ((feed or tag) and not (to or remove)):
+        raise UsageError("Give either --to CATEGORY or --remove.")
+    with Engine(store) as engine:
+        catch_up(engine)
+        if not to and not remove:
+            _show(engine, top)
+            return
+        with engine.write() as writer:
+            db = writer.db
+            changed = delete_mapping(db, feed, tag) if remove else set_mapping(db, feed, tag, to)
+    done = "Removed the mapping" if remove else "Mapped"
+    summarise({"changed": changed}, f"{done}; {counted(changed, 'stored article')} changed.")
+
+
+def _show(engine: "Engine", top: int) -> None:
+    from twinsift._store.mappings import list_mappings, list_unmapped
+
+    with engine.read() as reader:
+        mapped, unmapped = list_mappings(reader.db), list_unmapped(reader.db, top)
+    lines = [
+        *(f"{'mapped':>8}  {_named(m.source, m.tag)} -> {', '.join(m.categories)}" for m in mapped),
+        *(f"{row.articles:>8,}  {_named(row.source, row.tag)}" for row in unmapped),
+    ]
+    if lines and not wants_json():
+        click.echo(printable("\n".join(lines)))
+    summarise(
+        {"mappings": list(map(asdict, mapped)), "unmapped": list(map(asdict, unmapped))},
+        f"{counted(len(mapped), 'mapping')}; {counted(len(unmapped), 'unmapped tag')} listed.",
+    )
+
+
+def _named(source: str, tag: str) -> str:
+    return f"{repr(tag) if tag else 'all'} in {source or 'any feed'}"

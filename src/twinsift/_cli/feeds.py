@@ -1,0 +1,203 @@
+"""twinsift feeds: subscriptions, polling and single links."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import UTC, datetime
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from twinsift._cli.console import counted, printable, say, summarise, wants_json
+from twinsift._cli.options import reported
+from twinsift._extras import needs_extra
+from twinsift._settings.duration import seconds
+
+if TYPE_CHECKING:
+    from twinsift._feeds.poll import Report
+    from twinsift._store.feeds import Feed
+
+_store = click.argument("store")
+_allow_private = click.option(
+    "--allow-private", is_flag=True, help="Also fetch from private and loopback addresses."
+)
+_deadline = click.option(
+    "--deadline", metavar="TIME", default="30s", show_default=True, help="For each request."
+)
+
+
+@click.group()
+def feeds() -> None:
+    """Bring articles from RSS, Atom and JSON feeds into a store."""
+
+
+@feeds.command()
+@_store
+@click.argument("urls", metavar="URL...", nargs=-1, required=True)
+@reported
+def add(store: str, urls: tuple[str, ...]) -> None:
+    """Subscribe to feeds. Makes the store if need be, and fetches nothing."""
+    with needs_extra("feeds", "Reading feeds"):
+        from twinsift._feeds.urls import typed_url
+
+    _subscribe(store, [(typed_url(url), "") for url in urls])
+
+
+@feeds.command("import")
+@_store
+@click.argument("opml")
+@reported
+def import_(store: str, opml: str) -> None:
+    """Subscribe to every feed in an OPML file."""
+    with needs_extra("feeds", "Reading feeds"):
+        from twinsift._feeds.opml import read_opml
+
+    _subscribe(store, read_opml(opml))
+
+
+@feeds.command("list")
+@_store
+@reported
+def list_(store: str) -> None:
+    """Show each feed and its health."""
+    from twinsift._store.engine import Engine
+    from twinsift._store.feeds import list_feeds
+
+    with Engine(store) as engine, engine.read() as reader:
+        known = list_feeds(reader.db)
+    if not wants_json():
+        for feed in known:
+            click.echo(printable(_described(feed)))
+    failing = sum(feed.status == "failing" for feed in known)
+    message = f"{counted(len(known), 'feed')}, {failing:,} failing."
+    summarise({"feeds": [_health(feed) for feed in known]}, message)
+
+
+@feeds.command()
+@_store
+@click.argument("names", metavar="FEED...", nargs=-1, required=True)
+@reported
+def remove(store: str, names: tuple[str, ...]) -> None:
+    """Unsubscribe, by URL or by the number that `list` shows. Articles stay."""
+    with needs_extra("feeds", "Reading feeds"):
+        from twinsift._feeds.subscriptions import unsubscribe
+    from twinsift._store.engine import Engine
+
+    with Engine(store) as engine:
+        removed = unsubscribe(engine, names)
+    summarise({"removed": removed}, f"Removed {counted(removed, 'feed')}.")
+
+
+@feeds.command()
+@_store
+@click.option("--every", metavar="TIME", help="Keep running, and poll this often, such as 15m.")
+@click.option("--no-pages", is_flag=True, help="Use the feeds' own text, and follow no links.")
+@click.option(
+    "--per-host",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=2,
+    show_default=True,
+    help="Requests to one host at a time.",
+)
+@_deadline
+@_allow_private
+@reported
+def poll(
+    store: str, every: str | None, no_pages: bool, per_host: int, deadline: str, allow_private: bool
+) -> None:
+    """Fetch new articles, fold repeats under the first copy, and set categories."""
+    with needs_extra("feeds", "Reading feeds"):
+        from twinsift._feeds.limits import Limits
+        from twinsift._feeds.poll import poll, poll_every
+    from twinsift._store.engine import Engine
+
+    interval = None if every is None else seconds("--every", every)
+    limits = Limits(
+        allow_private=allow_private,
+        per_host=per_host,
+        deadline_seconds=seconds("--deadline", deadline),
+    )
+    with Engine(store) as engine:
+        once = partial(poll, engine, limits, pages=not no_pages)
+        for report in [once()] if interval is None else poll_every(interval, once):
+            summarise(asdict(report), _reported(report))
+
+
+@feeds.command()
+@_store
+@click.argument("url")
+@click.option(
+    "--category", "categories", metavar="NAME", multiple=True, help="Give it up to three times."
+)
+@_deadline
+@_allow_private
+@reported
+def submit(
+    store: str, url: str, categories: tuple[str, ...], deadline: str, allow_private: bool
+) -> None:
+    """Fetch one article, and store it as a feed's item would be."""
+    with needs_extra("feeds", "Fetching a link"):
+        from twinsift._feeds.limits import Limits
+        from twinsift._feeds.submit import submit
+    from twinsift._store.engine import Engine
+
+    limits = Limits(allow_private=allow_private, deadline_seconds=seconds("--deadline", deadline))
+    with Engine(store, create=True) as engine:
+        result = submit(engine, url, categories, limits)
+    article = result.article
+    if result.page_error:
+        say(f"Warning: {result.page_error}. `feeds poll` will ask for the page again.", always=True)
+    stored = "Already stored" if result.status == "unchanged" else "Stored"
+    repeat = article.duplicate_of and f", a duplicate of {article.duplicate_of} ({article.reason})"
+    summarise(result.summary(), f"{stored} as {article.id}{repeat or ''}.")
+
+
+def _subscribe(store: str, titled_urls: Sequence[tuple[str, str]]) -> None:
+    from twinsift._feeds.subscriptions import subscribe
+    from twinsift._store.engine import Engine
+
+    with Engine(store, create=True) as engine:
+        added = subscribe(engine, titled_urls)
+    known = len(titled_urls) - added
+    message = f"Added {counted(added, 'feed')}" + (f"; {known:,} known already." if known else ".")
+    summarise({"added": added, "known": known}, message)
+
+
+def _health(feed: "Feed") -> dict[str, Any]:
+    plain = ("title", "status", "error", "failures", "items", "pages_waiting", "page_error")
+    return {
+        "number": feed.number,
+        "url": feed.source,
+        **{name: getattr(feed, name) for name in plain},
+        **{name: _date(getattr(feed, name)) for name in ("polled", "succeeded", "retry_at")},
+    }
+
+
+def _described(feed: "Feed") -> str:
+    notes = [
+        feed.polled and f"{counted(feed.items, 'item')}, polled {_date(feed.polled)}",
+        feed.error and f"{counted(feed.failures, 'failure')} in a row: {feed.error}",
+        feed.error and feed.succeeded and f"last read {_date(feed.succeeded)}",
+        feed.retry_at and f"resting until {_date(feed.retry_at)}",
+        feed.pages_waiting and f"{counted(feed.pages_waiting, 'page')} to retry: {feed.page_error}",
+    ]
+    heading = f"{feed.number:>4}  {feed.status:<7}  {feed.source}  {feed.title}".rstrip()
+    return "\n".join([heading, *(f"{'':15}{note}" for note in notes if note)])
+
+
+def _date(moment: float | None) -> str | None:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}" if moment else None
+
+
+def _reported(report: "Report") -> str:
+    sentences = [
+        f"Polled {counted(report.feeds, 'feed')}: "
+        f"{report.unchanged:,} had nothing new, {report.failed:,} failed.",
+        report.resting and f"Left {counted(report.resting, 'feed')} to rest; see `feeds list`.",
+        f"Added {counted(report.added, 'article')}, {report.duplicates:,} of them repeats.",
+        report.updated and f"Completed {counted(report.updated, 'earlier article')}.",
+        report.pages_failed
+        and f"The feed's own text stands in for {counted(report.pages_failed, 'page')}.",
+    ]
+    return " ".join(sentence for sentence in sentences if sentence)

@@ -1,0 +1,127 @@
+"""The one path into a store for feeds' items and submitted links."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from twinsift._feeds.crawler import Crawler, PostponedError
+from twinsift._feeds.fetch import FetchError, Response
+from twinsift._feeds.items import identity
+from twinsift._feeds.limits import MAX_PAGE_ATTEMPTS, back_off
+from twinsift._feeds.network import Network
+from twinsift._feeds.page import Page, read_page
+from twinsift._feeds.repeats import keeper
+from twinsift._feeds.urls import address, without_tracking
+from twinsift._store import feeds, filings
+from twinsift._store.documents import Document, Stored, Verdict
+from twinsift._store.feeds import Item, Pending
+from twinsift._store.writer import Writer
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """An item with what came of asking for its page: None if nobody asked."""
+
+    pending: Pending
+    outcome: Page | FetchError | None
+
+    @property
+    def page(self) -> Page | None:
+        return self.outcome if isinstance(self.outcome, Page) else None
+
+    @property
+    def error(self) -> FetchError | None:
+        return self.outcome if isinstance(self.outcome, FetchError) else None
+
+
+def fetch_pages(
+    network: Network, crawler: Crawler, items: Sequence[Item]
+) -> list[Page | FetchError | None]:
+    """The page of each item that has one. A link that several share is asked for once."""
+    links = [_article_link(item) for item in items]
+    outcomes: dict[str | None, Page | FetchError | None] = {None: None}
+    for link, answer in network.fetch_all(dict.fromkeys(filter(None, links)), crawler.page):
+        try:
+            outcomes[link] = read_page(answer) if isinstance(answer, Response) else answer
+        except FetchError as error:
+            outcomes[link] = error
+    return [outcomes[link] for link in links]
+
+
+def admit(writer: Writer, arrivals: Sequence[Arrival]) -> dict[int, Verdict]:
+    """Store new items and replace stand-ins whose page has come.
+
+    Returns what `add` said of each, by its number in the queue. Repeats by URL are settled after
+    that, so read the documents for their final verdicts.
+    """
+    documents = {a.pending.number: d for a in arrivals if (d := _document(writer, a))}
+    distinct = {document.id: document for document in documents.values()}
+    added = dict(zip(distinct, writer.add(list(distinct.values()), update=True), strict=True))
+    verdicts = {number: added[document.id] for number, document in documents.items()}
+    for arrival in arrivals:
+        verdict = verdicts.get(arrival.pending.number)
+        if verdict:
+            _fold(writer, verdict, arrival)
+        _schedule(writer, arrival, verdict.number if verdict else arrival.pending.stand_in)
+    return verdicts
+
+
+def _article_link(item: Item) -> str | None:
+    return item.link if item.link and item.has_page and address(item.link) else None
+
+
+def _document(writer: Writer, arrival: Arrival) -> Document | None:
+    item, page, stand_in = arrival.pending.item, arrival.page, arrival.pending.stand_in
+    if stand_in and not page:
+        return None
+    # A paywall or a cookie notice is often shorter than what the feed gave.
+    text = page.text if page and len(page.text) >= len(item.text) else item.text
+    title = item.title or (page.title if page else "")
+    link = item.link and without_tracking(item.link)
+    old = writer.documents([stand_in])[0] if stand_in else None
+    return Document(
+        id=old.id if old else identity(item.source, item.link, title, text).hex()[:20],
+        text=text,
+        title=title or None,
+        url=page.url if page else link,
+        source=item.source,
+        published=item.published,
+        categories=old.categories if old else (),
+        metadata={
+            "link": link,
+            "tags": list(item.tags),
+            "text_from": "page" if page and text and text == page.text else "feed",
+        },
+    )
+
+
+def _fold(writer: Writer, verdict: Verdict, arrival: Arrival) -> None:
+    """Join the document to the others at its URL, and take its teasers under it."""
+    page = arrival.page
+    urls = [_article_link(arrival.pending.item), page and page.fetched_url, page and page.url]
+    addresses = {place for url in urls if url and (place := address(url))}
+    for other in feeds.record_addresses(writer.db, verdict.number, addresses):
+        _join(writer, *writer.documents(sorted((other, verdict.number))))
+    if writer.documents([verdict.number])[0].duplicate_of is None:
+        writer.fold_contained(verdict.id)
+    if verdict.status == "updated":
+        filings.mark_outdated(writer.db, verdict.number)
+
+
+def _join(writer: Writer, first: Stored, second: Stored) -> None:
+    kept = keeper(first, second)
+    if kept is second and second.duplicate_of == (first.duplicate_of or first.id):
+        writer.link(second.id, None)
+    if kept:
+        writer.link((second if kept is first else first).id, kept.id)
+
+
+def _schedule(writer: Writer, arrival: Arrival, document: int | None) -> None:
+    pending, error = arrival.pending, arrival.error
+    attempts = pending.attempts + (not isinstance(error, PostponedError))
+    if error is None or error.lasting or attempts >= MAX_PAGE_ATTEMPTS:
+        feeds.finish_item(writer.db, pending.number)
+        return
+    retry_at = max(time.time() + back_off(attempts), error.retry_at or 0)
+    postponed = replace(pending, stand_in=document, attempts=attempts)
+    feeds.postpone_item(writer.db, postponed, str(error), retry_at)

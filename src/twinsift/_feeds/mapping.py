@@ -1,0 +1,48 @@
+"""Changes to the mappings from feeds' own categories to the store's."""
+
+from collections.abc import Iterable
+from sqlite3 import Connection
+
+from twinsift._feeds.filing import category_names, refile
+from twinsift._feeds.strings import one_line
+from twinsift._store import feeds, filings, mappings
+from twinsift._store.documents import NotFoundError
+from twinsift._store.mappings import EVERY_FEED, Mapping
+from twinsift.errors import UsageError
+
+
+def set_mapping(db: Connection, feed: str | None, tag: str | None, to: Iterable[str]) -> int:
+    """Map a tag in one feed, a tag in every feed, or a whole feed.
+
+    It applies to stored articles too. Returns how many of them it changed.
+    """
+    mapping = Mapping(*_subject(db, feed, tag), category_names(to))
+    if not mapping.categories:
+        raise UsageError("A mapping needs at least one category to map to.")
+    mappings.put_mapping(db, mapping)
+    return _apply(db, mapping.source, mapping.tag)
+
+
+def delete_mapping(db: Connection, feed: str | None, tag: str | None) -> int:
+    """Also takes back the categories that it set. Returns how many articles changed."""
+    source, key = _subject(db, feed, tag)
+    if not mappings.drop_mapping(db, source, key):
+        raise NotFoundError(
+            f"There is no mapping for {repr(key) if key else 'all'} in {source or 'every feed'}. "
+            "See them with: twinsift categories map STORE"
+        )
+    return _apply(db, source, key)
+
+
+def _subject(db: Connection, feed: str | None, tag: str | None) -> tuple[str, str]:
+    source, key = one_line(feed or EVERY_FEED), mappings.tag_key(one_line(tag or ""))
+    if not source and not key:
+        raise UsageError("Say what to map: a feed, a tag, or a tag in one feed.")
+    if source and not mappings.knows_source(db, source):
+        source = feeds.find_feed(feeds.list_feeds(db), source).source
+    return source, key
+
+
+def _apply(db: Connection, source: str, tag: str) -> int:
+    affected = filings.get_filings(db, mappings.tagged_documents(db, source, tag))
+    return sum(refile(db, filing).categories != filing.categories for filing in affected)

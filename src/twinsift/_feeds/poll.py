@@ -1,0 +1,153 @@
+"""One poll: ask every feed that is due, then bring in the new items with their pages.
+
+A feed's validators are saved together with its items, and an item leaves the queue together with
+its document being stored. So a kill at any moment loses nothing and repeats nothing.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from twinsift._feeds.crawler import Crawler
+from twinsift._feeds.fetch import Client, FetchError, RefusedError, Response, follow
+from twinsift._feeds.filing import catch_up
+from twinsift._feeds.intake import Arrival, admit, fetch_pages
+from twinsift._feeds.items import items_of
+from twinsift._feeds.limits import Limits, back_off
+from twinsift._feeds.network import Network, open_network
+from twinsift._feeds.parse import parse_feed
+from twinsift._progress import stage
+from twinsift._store import feeds
+from twinsift._store.engine import Engine
+from twinsift._store.feeds import Feed
+from twinsift.errors import TwinsiftError
+
+_ITEMS_AT_ONCE = 500
+_ACCEPT = "application/atom+xml,application/rss+xml,application/feed+json,*/*;q=0.5"
+
+_log = logging.getLogger("twinsift")
+
+
+@dataclass
+class Report:
+    feeds: int = 0
+    """Those asked, of which some were `unchanged` and some `failed`."""
+    unchanged: int = 0
+    failed: int = 0
+    resting: int = 0
+    added: int = 0
+    duplicates: int = 0
+    """Among those added."""
+    updated: int = 0
+    pages_failed: int = 0
+    errors: list[dict[str, str]] = field(default_factory=list)
+
+
+def poll(engine: Engine, limits: Limits, *, pages: bool = True) -> Report:
+    """Failures of feeds and pages are recorded and reported, never raised."""
+    report = Report()
+    with open_network(limits) as network:
+        _poll_feeds(engine, network, report)
+        _take_items(engine, network, report, pages)
+    catch_up(engine)
+    return report
+
+
+def poll_every(seconds: float, once: Callable[[], Report]) -> Iterator[Report]:
+    """Poll for ever. A busy store or a full disk costs one round, and is logged."""
+    while True:
+        started = time.monotonic()
+        try:
+            yield once()
+        except TwinsiftError as error:
+            _log.warning("This poll failed: %s", error)
+        time.sleep(max(started + seconds - time.monotonic(), 0))
+
+
+def _poll_feeds(engine: Engine, network: Network, report: Report) -> None:
+    now = time.time()
+    with engine.read() as reader:
+        known = feeds.list_feeds(reader.db)
+    due = [feed for feed in known if (feed.retry_at or 0) <= now]
+    report.feeds, report.resting = len(due), len(known) - len(due)
+    with stage("Polling feeds", len(due)) as advance:
+        for feed, answer in network.fetch_all(due, partial(_ask, network.client)):
+            try:
+                report.unchanged += _record(engine, feed, answer, now) == 0
+            except FetchError as error:
+                _record_failure(engine, feed, error)
+                _log.warning("Feed %s failed: %s.", feed.source, error)
+                report.failed += 1
+                report.errors.append({"url": feed.source, "error": str(error)})
+            advance(1)
+
+
+async def _ask(client: Client, feed: Feed) -> Response:
+    headers = {"Accept": _ACCEPT, "If-None-Match": feed.etag, "If-Modified-Since": feed.modified}
+    given = {name: value for name, value in headers.items() if value}
+    return await follow(feed.url, partial(client.request, headers=given))
+
+
+def _record(engine: Engine, feed: Feed, answer: Response | FetchError, now: float) -> int:
+    """Queue the feed's new items and count them. Raises FetchError if it gave no feed."""
+    if isinstance(answer, FetchError):
+        raise answer
+    items = {}
+    if answer.status != 304:
+        answer.check()
+        parsed = parse_feed(answer)
+        items = items_of(parsed.entries, feed.source)
+        etag, modified = (_validator(answer, name) for name in ("ETag", "Last-Modified"))
+        feed = replace(feed, title=parsed.title or feed.title, etag=etag, modified=modified)
+    with engine.write() as writer:
+        subscribed = feeds.record_success(writer.db, feed, now)
+        return feeds.offer_items(writer.db, feed, items, now) if subscribed and items else 0
+
+
+def _validator(answer: Response, name: str) -> str | None:
+    """Only what can be sent back as a header."""
+    value = answer.headers.get(name, "")
+    return value if value and value.isascii() and value.isprintable() else None
+
+
+def _record_failure(engine: Engine, feed: Feed, error: FetchError) -> None:
+    now, failures = time.time(), feed.failures + 1
+    # A refusal troubled no server, and --allow-private should take effect at once.
+    wait = 0 if isinstance(error, RefusedError) else back_off(failures)
+    retry_at = max(now + wait if wait else 0, error.retry_at or 0) or None
+    with engine.write() as writer:
+        feeds.record_failure(
+            writer.db, feed, str(error), failures=failures, retry_at=retry_at, now=now
+        )
+
+
+def _take_items(engine: Engine, network: Network, report: Report, pages: bool) -> None:
+    with engine.read() as reader:
+        due = feeds.due_items(reader.db, time.time(), retries=pages)
+    crawler, added = Crawler(network.client), set[int]()
+    with stage("Reading articles", len(due)) as advance:
+        for start in range(0, len(due), _ITEMS_AT_ONCE):
+            numbers = due[start : start + _ITEMS_AT_ONCE]
+            with engine.read() as reader:
+                batch = feeds.pending_items(reader.db, numbers)
+            items = [pending.item for pending in batch]
+            outcomes = fetch_pages(network, crawler, items) if pages else [None] * len(items)
+            added |= _store(engine, list(map(Arrival, batch, outcomes)), report)
+            advance(len(numbers))
+    with engine.read() as reader:
+        report.added, report.duplicates = len(added), feeds.count_duplicates(reader.db, added)
+
+
+def _store(engine: Engine, arrivals: list[Arrival], report: Report) -> set[int]:
+    """Returns the new documents' numbers."""
+    with engine.write() as writer:
+        # Another poll, or a removal, may have come between.
+        still = feeds.pending_items(writer.db, [a.pending.number for a in arrivals])
+        current = {pending.number: pending for pending in still}
+        arrivals = [a for a in arrivals if current.get(a.pending.number) == a.pending]
+        verdicts = admit(writer, arrivals).values()
+    report.updated += sum(verdict.status == "updated" for verdict in verdicts)
+    report.pages_failed += sum(arrival.error is not None for arrival in arrivals)
+    return {verdict.number for verdict in verdicts if verdict.status == "added"}

@@ -1,0 +1,54 @@
+"""One link from a user, taken as a feed's item is."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from twinsift._feeds.crawler import Crawler
+from twinsift._feeds.fetch import FetchError, RefusedError
+from twinsift._feeds.filing import category_names, file_articles, give
+from twinsift._feeds.intake import Arrival, admit, fetch_pages
+from twinsift._feeds.limits import Limits
+from twinsift._feeds.network import open_network
+from twinsift._feeds.urls import address, typed_url, without_tracking
+from twinsift._store import feeds
+from twinsift._store.documents import Stored
+from twinsift._store.engine import Engine
+from twinsift._store.feeds import Item
+from twinsift.errors import InputError
+
+
+@dataclass(frozen=True)
+class Submission:
+    status: str
+    article: Stored
+    page_error: str | None
+    """Why the article has no text yet. A later poll asks for its page again."""
+
+    def summary(self) -> dict[str, Any]:
+        names = ("id", "url", "title", "duplicate_of", "similarity", "reason", "categories")
+        fields = {name: getattr(self.article, name) for name in names}
+        return {**fields, "status": self.status, "page_error": self.page_error}
+
+
+def submit(engine: Engine, link: str, categories: Iterable[str], limits: Limits) -> Submission:
+    """Raises InputError, and stores nothing, if the page is refused or gone for good."""
+    url, names = typed_url(link), category_names(categories)
+    if not address(url):
+        raise InputError(f"{without_tracking(url)} is a front page. Give the article's own URL.")
+    item = Item(link=url, has_page=True)
+    with open_network(limits) as network:
+        [outcome] = fetch_pages(network, Crawler(network.client), [item])
+    error = outcome if isinstance(outcome, FetchError) else None
+    if error and (error.lasting or isinstance(error, RefusedError)):
+        raise InputError(f"Cannot take {without_tracking(url)}: {error}.")
+    with engine.write() as writer:
+        writer.ensure_method("containment")
+        pending = feeds.queue_item(writer.db, None, item, time.time())
+        [verdict] = admit(writer, [Arrival(pending, outcome)]).values()
+        give(writer.db, verdict.number, names)
+    file_articles(engine, [verdict.number])
+    with engine.read() as reader:
+        [article] = reader.documents([verdict.number])
+    return Submission(verdict.status, article, str(error) if error else None)
