@@ -89,8 +89,8 @@ def match_settings(content: Content = "text", **options: Unpack[MatchOptions]) -
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     method = given.get("method", "simhash" if content == "fingerprint" else "minhash")
     _check_combination(method, content, given)
-    threshold = _share("threshold", given.get("threshold", DEFAULT_THRESHOLDS[method]))
-    recall = _share("recall", given.get("recall", 0.99))
+    threshold = share("threshold", given.get("threshold", DEFAULT_THRESHOLDS[method]))
+    recall = share("recall", given.get("recall", 0.99))
     if recall == 1:
         raise UsageError("--recall must be below 1: no sketch is certain. Try 0.9999.")
     bands, rows, keywords = (
@@ -150,7 +150,7 @@ def _check_combination(method: str, content: Content, given: dict[str, Any]) -> 
                 raise UsageError(f"{flag(name)} is for text and has no effect with --sets.")
 
 
-def _share(name: str, value: Any) -> float:
+def share(name: str, value: Any) -> float:
     if not isinstance(value, numbers.Real) or not 0 < float(value) <= 1:
         raise UsageError(f"{flag(name)} must be above 0 and at most 1, such as 0.8, not {value!r}.")
     return float(value)

@@ -5,13 +5,14 @@ CREATE TABLE state (
     duplicates INTEGER NOT NULL DEFAULT 0,
     integer_ids INTEGER NOT NULL DEFAULT 1,  -- every id so far was typed as an integer
     key_version TEXT NOT NULL DEFAULT '',    -- the code and libraries that made the bucket keys
-    revision INTEGER NOT NULL DEFAULT 0      -- drawn afresh whenever methods or segments change
+    revision INTEGER NOT NULL DEFAULT 0      -- drawn afresh whenever the key index changes
 );
 INSERT INTO state DEFAULT VALUES;
 
 CREATE TABLE methods (
     position INTEGER PRIMARY KEY,
     settings TEXT NOT NULL,  -- JSON
+    revision INTEGER NOT NULL DEFAULT (random()),
     statistics BLOB          -- .npz; null until the first documents have taught it
 );
 
@@ -95,11 +96,10 @@ CREATE TABLE segments (
     data BLOB               -- a small segment lives here instead of in a file
 );
 
--- Documents whose postings are void in the segments up to `sequence`.
-CREATE TABLE tombstones (
-    sequence INTEGER NOT NULL,
-    numbers BLOB NOT NULL  -- little-endian int64
-);
+-- One row: sorted pairs of little-endian int64. Each is a document's number, and the last
+-- segment sequence in which its postings are void.
+CREATE TABLE tombstones (pairs BLOB NOT NULL);
+INSERT INTO tombstones VALUES (x'');
 
 -- For methods that screen candidates: each kept document's sketches, one after another.
 CREATE TABLE sketches (

@@ -1,0 +1,219 @@
+"""The SQLite file: connections, the writer's lock, transactions and format versions."""
+
+import errno
+import fcntl
+import json
+import logging
+import os
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any
+
+from twinsift._arrays import I64
+from twinsift.errors import ResourceError, StoreError
+
+FORMAT_VERSION = 1
+DATABASE_NAME = "store.sqlite"
+LOCK_NAME = "writer.lock"
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""SQL that takes `listed(numbers)` as its parameter."""
+
+_SCHEMA = Path(__file__).with_name("schema")
+_APPLICATION_ID = int.from_bytes(b"twsf")
+_MOST_PARAMETERS = 30_000
+_PRAGMAS = (
+    # A page holds about ten compressed articles; smaller pages waste up to a quarter.
+    "page_size = 16384",
+    "synchronous = FULL",
+    "fullfsync = ON",
+    "foreign_keys = ON",
+    "temp_store = MEMORY",
+    "cache_size = -32768",
+    "journal_size_limit = 67108864",
+)
+
+
+class Database:
+    """Hands each thread a connection of its own for the length of a transaction."""
+
+    def __init__(self, folder: Path, timeout: float | None) -> None:
+        self.folder = folder
+        self._timeout = timeout
+        self._idle: deque[Connection] = deque()
+        self._closed = False
+
+    def version(self) -> int:
+        """The format on disk, or 0 where no store has been made. A newer one is refused."""
+        if not (self.folder / DATABASE_NAME).is_file():
+            return 0
+        with self.transaction() as db:
+            application, version = scalar(db, "PRAGMA application_id"), format_version(db)
+            empty = not scalar(db, "SELECT count(*) FROM sqlite_master")
+        if application != _APPLICATION_ID and not empty:
+            raise StoreError(f"{self.folder} is not a store: another program made {DATABASE_NAME}.")
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"The store {self.folder} has format version {version}, and this twinsift reads "
+                f"up to version {FORMAT_VERSION}. Upgrade twinsift to open it."
+            )
+        return version
+
+    @contextmanager
+    def migrating(self) -> Iterator[Connection]:
+        """Create the store or bring it to the current format, in one transaction.
+
+        Version 1 is the scripts in schema/, and each later version N is those in schema/N/.
+        """
+        with self.locked():
+            versions = range(self.version() + 1, FORMAT_VERSION + 1)
+            with self.connection() as db:
+                db.execute("PRAGMA journal_mode = WAL")
+                db.executescript(
+                    f"BEGIN IMMEDIATE; {''.join(map(_script, versions))}"
+                    f"PRAGMA application_id = {_APPLICATION_ID};"
+                    f"PRAGMA user_version = {FORMAT_VERSION};"
+                )
+                yield db
+                db.execute("COMMIT")
+            sync_folder(self.folder)
+            sync_folder(self.folder.parent)
+
+    @contextmanager
+    def transaction(self, *, writing: bool = False) -> Iterator[Connection]:
+        """One snapshot. A caller that is `writing` holds `locked`."""
+        with self.connection() as db:
+            db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+            yield db
+            db.execute("COMMIT")
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        """A connection outside any transaction. Whatever it leaves uncommitted is rolled back."""
+        if self._closed:
+            raise StoreError(f"The store {self.folder} has been closed. Open it again.")
+        try:
+            try:
+                db = self._idle.pop()
+            except IndexError:
+                db = self._connect()
+            try:
+                yield db
+            finally:
+                db.rollback()
+                self._idle.append(db)
+        except (sqlite3.DatabaseError, OSError) as error:
+            if explained := self._explain(error):
+                raise explained from error
+            raise
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the only writer, among threads and processes. Death releases the lock."""
+        try:
+            file = os.open(self.folder / LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o666)
+        except OSError as error:
+            raise StoreError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+        try:
+            self._wait_for(file)
+            yield
+        finally:
+            os.close(file)
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    def _wait_for(self, file: int) -> None:
+        started, announced = time.monotonic(), False
+        while True:
+            try:
+                return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                waited = time.monotonic() - started
+            if self._timeout is not None and waited >= self._timeout:
+                raise StoreError(
+                    f"The store {self.folder} is busy: another writer held it for "
+                    f"{self._timeout:g} s. Try again when that has finished."
+                )
+            if waited > 1 and not announced:
+                logging.getLogger("twinsift").info("Waiting for another writer of %s.", self.folder)
+                announced = True
+            time.sleep(0.002)
+
+    def _connect(self) -> Connection:
+        db = sqlite3.connect(
+            self.folder / DATABASE_NAME, timeout=60, isolation_level=None, check_same_thread=False
+        )
+        for pragma in _PRAGMAS:
+            db.execute(f"PRAGMA {pragma}")
+        return db
+
+    def _explain(self, error: Exception) -> Exception | None:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if full or code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            return ResourceError(
+                f"The disk failed the store {self.folder} ({error}). Everything acknowledged is "
+                "safe. Free some space, and run this again."
+            )
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return StoreError(f"{self.folder / DATABASE_NAME} is damaged ({error}). Use a backup.")
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            return StoreError(f"Another program has locked {self.folder}. Close it and try again.")
+        if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+            return StoreError(f"Cannot open {self.folder} ({error}). Its folder must be writable.")
+        return None
+
+
+def format_version(db: Connection) -> int:
+    return int(scalar(db, "PRAGMA user_version"))
+
+
+def scalar(db: Connection, sql: str, *parameters: Any) -> Any:
+    """The first value of the first row, or None."""
+    row = db.execute(sql, parameters).fetchone()
+    return row and row[0]
+
+
+def listed(numbers: I64 | Sequence[int]) -> str:
+    """The parameter for `AMONG`."""
+    return json.dumps(numbers if isinstance(numbers, Sequence) else numbers.tolist())
+
+
+def execute_values(db: Connection, sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:
+    """Run `sql` with its `{}` standing for `(?, ?), (?, ?), ...`, and return all that it selects.
+
+    `executemany` would give up the GIL for every row, and wait each time to get it back.
+    """
+    selected: list[Any] = []
+    done = 0
+    while done < len(rows):
+        width = len(rows[0])
+        # Powers of two keep the number of different statements small enough to stay prepared.
+        count = 1 << (min(len(rows) - done, _MOST_PARAMETERS // width, 512).bit_length() - 1)
+        marks = ",".join([f"({','.join('?' * width)})"] * count)
+        values = [value for row in rows[done : done + count] for value in row]
+        selected += db.execute(sql.format(marks), values)
+        done += count
+    return selected
+
+
+def sync_folder(folder: Path) -> None:
+    """Make the folder's entries survive a power loss."""
+    file = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(file)
+    finally:
+        os.close(file)
+
+
+def _script(version: int) -> str:
+    folder = _SCHEMA if version == 1 else _SCHEMA / str(version)
+    files = sorted(folder.glob("*.sql"), key=lambda file: (file.stem != "core", file.stem))
+    return "".join(file.read_text(encoding="utf-8") + "\n" for file in files)

@@ -1,0 +1,152 @@
+"""An open store: the transactions that everything else is built from."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+
+from twinsift._settings.match import MatchSettings, share, whole_number
+from twinsift._store.database import (
+    DATABASE_NAME,
+    FORMAT_VERSION,
+    LOCK_NAME,
+    Database,
+    scalar,
+)
+from twinsift._store.index import KEYS_FOLDER
+from twinsift._store.keeper import Keeper
+from twinsift._store.matchers import append_method, stored_settings
+from twinsift._store.reader import Reader
+from twinsift._store.search import Hit, search
+from twinsift._store.segments import StaleKeysError
+from twinsift._store.settings import chosen_settings, refuse_conflicts
+from twinsift._store.texts import content_of
+from twinsift._store.writer import Writer
+from twinsift.errors import StoreError, TwinsiftError
+
+
+class Engine:
+    """Threads may share one, and processes may each open the same folder."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        create: bool = False,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> None:
+        """`options` are a new store's match options; those given must equal an old one's."""
+        self.folder = Path(path).expanduser().absolute()
+        self.database = Database(self.folder, timeout)
+        self.keeper = Keeper(self.folder)
+        try:
+            version = self.database.version()
+            if version < FORMAT_VERSION:
+                self._migrate(self._new_settings(create, options) if version == 0 else ())
+            refuse_conflicts(self.folder, self.settings, options)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+        self.keeper.index.forget()
+
+    @property
+    def settings(self) -> tuple[MatchSettings, ...]:
+        """One for each method."""
+        with self.database.transaction() as db:
+            return stored_settings(db)
+
+    @contextmanager
+    def read(self) -> Iterator[Reader]:
+        """A snapshot. It neither waits for a writer nor holds one up."""
+        with self.database.transaction() as db:
+            yield Reader(db)
+
+    @contextmanager
+    def write(self) -> Iterator[Writer]:
+        """One transaction, after any other writer's. It is on disk when the block ends."""
+        with self.database.locked():
+            try:
+                with self.database.transaction(writing=True) as db:
+                    yield Writer(db, self.keeper)
+            except BaseException:
+                # Unlisted files may be what filled the disk.
+                with suppress(TwinsiftError):
+                    self._sweep()
+                raise
+            self._sweep()
+
+    def search(
+        self,
+        texts: Sequence[str] | pa.Array,
+        *,
+        threshold: float | None = None,
+        top: int | None = None,
+    ) -> list[Hit]:
+        """The kept documents that match each text, best first.
+
+        `threshold` stands in for every method's own. `top` keeps each text's best candidates, and
+        without `threshold` it keeps them however low they score.
+        """
+        check_search(threshold, top)
+        array = content_of(texts).column(0)
+        # A writer may have merged a snapshot's segments away, so one failure proves no damage.
+        for _ in range(2):
+            with suppress(StaleKeysError), self.database.transaction() as db:
+                view = self.keeper.view(db)
+                return search(view, array, threshold, top) if view else []
+            self.keeper.index.forget()
+        with self.write() as writer:
+            return writer.search(array, threshold, top)
+
+    def _sweep(self) -> None:
+        with self.database.transaction() as db:
+            self.keeper.index.sweep(db)
+
+    def _new_settings(self, create: bool, options: dict[str, Any]) -> tuple[MatchSettings, ...]:
+        """Check that a store may be made here, and make its folder."""
+        if not create:
+            raise StoreError(
+                f"There is no store at {self.folder}. Make one with: twinsift store add STORE INPUT"
+            )
+        settings = chosen_settings(options)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            names = [name for name in os.listdir(self.folder) if not name.startswith(".")]
+        except OSError as error:
+            cause = "It is a file" if self.folder.is_file() else error.strerror
+            raise StoreError(
+                f"Cannot make a store at {self.folder}. {cause}. A store is a folder, and its "
+                "name comes before the inputs."
+            ) from error
+        if set(names) - {"lost+found"} and not {LOCK_NAME, DATABASE_NAME} & set(names):
+            raise StoreError(f"{self.folder} holds other files. Name a new or empty folder.")
+        if KEYS_FOLDER in names and DATABASE_NAME not in names:
+            raise StoreError(f"The store {self.folder} has lost {DATABASE_NAME}. Use a backup.")
+        return settings
+
+    def _migrate(self, settings: Sequence[MatchSettings]) -> None:
+        with self.database.migrating() as db:
+            # Another process may have made the store while this one waited for the lock.
+            if not scalar(db, "SELECT count(*) FROM methods"):
+                for each in settings:
+                    append_method(db, each)
+
+
+def check_search(threshold: float | None, top: int | None) -> None:
+    if threshold is not None:
+        share("threshold", threshold)
+    if top is not None:
+        whole_number("top", top, 1, 2**31)

@@ -1,0 +1,145 @@
+"""Finding the kept documents that resemble given texts. Nothing here writes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby, islice
+from operator import attrgetter
+from sqlite3 import Connection
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from twinsift._arrays import I64
+from twinsift._kernels.rule import CONTAINMENT, JACCARD, NO_SCREEN
+from twinsift._methods.method import Keys, Method
+from twinsift._methods.scores import Scores, score_pairs, screen_pairs
+from twinsift._store.documents import ids_by_number
+from twinsift._store.index import KeyIndex
+from twinsift._store.matchers import Matchers, key_owners, read_sketches
+from twinsift._store.texts import content_of, in_steps, read_texts
+
+QUERIES_AT_ONCE = 512
+"""Each may have thousands of candidates, so this bounds the pairs held in memory."""
+_FEW_TEXTS = 16
+
+
+class Hit(NamedTuple):
+    """A kept document that resembles the text at position `query`."""
+
+    query: int
+    number: int
+    id: str
+    similarity: float
+    method: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class View:
+    """The store as one transaction sees it."""
+
+    db: Connection
+    index: KeyIndex
+    matchers: Matchers
+
+
+class Pairs(NamedTuple):
+    """Queries and the kept documents in their open buckets, by ascending `numbers`."""
+
+    queries: I64
+    numbers: I64
+
+    def where(self, chosen: NDArray[Any] | slice) -> "Pairs":
+        return Pairs(self.queries[chosen], self.numbers[chosen])
+
+
+def reason_for(method: Method, similarity: float, inside: bool = True) -> str:
+    """Why a text matches a kept one. `inside` says that it is not the larger of the two."""
+    if method.rule.measure == CONTAINMENT:
+        return "contained" if inside else "contains"
+    return "same_text" if method.rule.measure == JACCARD and similarity == 1 else "similar"
+
+
+def search(view: View, texts: pa.Array, threshold: float | None, top: int | None) -> list[Hit]:
+    """Each text's hits, best first. With `top` and no threshold, every candidate is a hit."""
+    hits = []
+    for start in range(0, len(texts), QUERIES_AT_ONCE):
+        part = texts[start : start + QUERIES_AT_ONCE]
+        keys = view.matchers.keys(content_of(part))
+        best: dict[tuple[int, int], tuple[bool, Hit]] = {}
+        for position, method in enumerate(view.matchers.methods):
+            least = threshold or method.rule.threshold
+            floor = least if threshold or not top else 0
+            for hit in method_hits(view, position, part, keys, floor):
+                # A pair is reported once: by the first method that it matches, or else the first.
+                pair, matches = (hit.query + start, hit.number), hit.similarity >= least
+                if pair not in best or matches > best[pair][0]:
+                    best[pair] = (matches, hit._replace(query=pair[0]))
+        found = sorted((hit for _, hit in best.values()), key=_rank)
+        for _, group in groupby(found, attrgetter("query")):
+            hits += islice(group, top)
+    return hits
+
+
+def method_hits(
+    view: View, position: int, texts: pa.Array, keys: Sequence[Keys], floor: float
+) -> list[Hit]:
+    """The candidates by one method whose similarity is positive and reaches `floor`."""
+    method = view.matchers.methods[position]
+    pairs, _ = candidate_pairs(view, method, keys[position])
+    if method.rule.screen != NO_SCREEN and len(pairs.numbers):
+        numbers, places = np.unique(pairs.numbers, return_inverse=True)
+        stored = read_sketches(view.db, numbers, keys, position)
+        sketches = np.concatenate([keys[position].sketches, stored])
+        pairs = pairs.where(screen_pairs(method.rule, sketches, places + len(texts), pairs.queries))
+    if len(pairs.numbers) == 0:
+        return []
+    scores = score_stored(view.db, method, texts, pairs)
+    good = (scores.similarity >= floor) & (scores.similarity > 0)
+    ids, name = ids_by_number(view.db, pairs.numbers[good]), method.settings.method
+    columns = (*pairs, scores.similarity, scores.size_a <= scores.size_b)
+    return [
+        Hit(query, number, ids[number], similarity, name, reason_for(method, similarity, inside))
+        for query, number, similarity, inside in zip(
+            *(column[good].tolist() for column in columns), strict=True
+        )
+    ]
+
+
+def candidate_pairs(view: View, method: Method, keys: Keys) -> tuple[Pairs, I64]:
+    """The distinct pairs, and how many open buckets each shares."""
+    order = np.argsort(keys.keys)
+    members = view.index.members(view.db, keys.keys[order], method.rule.bucket_limit)
+    if len(members.numbers) == 0:
+        return Pairs(members.places, members.numbers), members.numbers
+    packed = members.numbers * len(keys) + key_owners(keys)[order[members.places]]
+    distinct, shared = np.unique(packed, return_counts=True)
+    numbers, queries = np.divmod(distinct, len(keys))
+    return Pairs(queries, numbers), shared
+
+
+def score_stored(db: Connection, method: Method, texts: pa.Array, pairs: Pairs) -> Scores:
+    """Exact scores of at least one pair. `size_a` is the query's."""
+    numbers, parts = np.unique(pairs.numbers), []
+    for step in [numbers] if len(numbers) <= _FEW_TEXTS else in_steps(db, numbers):
+        part = pairs.where(slice(*np.searchsorted(pairs.numbers, (step[0], step[-1] + 1))))
+        features = method.features(content_of(pa.concat_arrays([texts, read_texts(db, step)])))
+        places = len(texts) + np.searchsorted(step, part.numbers)
+        scores = score_pairs(method.rule, features, part.queries, places)
+        parts.append((scores.similarity, scores.size_a, scores.size_b))
+    return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def score_documents(db: Connection, method: Method, a: I64, b: I64) -> Scores:
+    """Exact scores of stored documents `a[i]` and `b[i]`; the texts of `a` must fit in memory."""
+    order = np.argsort(b, kind="stable")
+    own, places = np.unique(a, return_inverse=True)
+    scores = score_stored(db, method, read_texts(db, own), Pairs(places[order], b[order]))
+    back = np.argsort(order)
+    return Scores(scores.similarity[back], scores.size_a[back], scores.size_b[back])
+
+
+def _rank(hit: Hit) -> tuple[int, float, int]:
+    return hit.query, -hit.similarity, hit.number

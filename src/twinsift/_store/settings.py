@@ -1,0 +1,63 @@
+"""A store's match settings: one set for each of its methods, fixed when it is made."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from twinsift._settings.match import APPLIES_TO, MatchSettings, flag, match_settings
+from twinsift.errors import UsageError
+
+# A value of these means something else to each method, so it is the first method's alone.
+_FIRST_METHOD_ONLY = ("threshold", "bands", "rows")
+
+
+def chosen_settings(options: Mapping[str, Any]) -> tuple[MatchSettings, ...]:
+    """Settings for a new store. `method` is one `NAME` or `NAME:THRESHOLD`, or several."""
+    return tuple(match_settings(**each) for each in _options_by_method(options, ["minhash"]))
+
+
+def refuse_conflicts(
+    folder: Path, stored: Sequence[MatchSettings], options: Mapping[str, Any]
+) -> None:
+    """An option that is given must equal the stored one."""
+    names = [settings.method for settings in stored]
+    asked = _options_by_method(options, names)
+    if (asked_names := [each["method"] for each in asked]) != names:
+        raise _conflict(folder, "method", " and ".join(names), " and ".join(asked_names))
+    for settings, given in zip(stored, asked, strict=True):
+        checked = match_settings(**given)
+        for name in given:
+            if getattr(checked, name) != getattr(settings, name):
+                raise _conflict(folder, name, getattr(settings, name), getattr(checked, name))
+
+
+def _options_by_method(options: Mapping[str, Any], default: Sequence[str]) -> list[dict[str, Any]]:
+    given = {name: value for name, value in options.items() if value is not None}
+    methods = given.pop("method", None) or default
+    asked = [_method_options(each) for each in ([methods] if isinstance(methods, str) else methods)]
+    if len({each["method"] for each in asked}) < len(asked):
+        raise UsageError("--method names one method twice. Give each once.")
+    for name, value in given.items():
+        takers = [each for each in asked if each["method"] in APPLIES_TO.get(name, each["method"])]
+        # With no taker the first method gets the option, and explains why it has no use for it.
+        for each in asked[:1] if name in _FIRST_METHOD_ONLY or not takers else takers:
+            if each.setdefault(name, value) != value:
+                raise UsageError("--threshold and --method give different thresholds. Drop one.")
+    return asked
+
+
+def _method_options(method: str) -> dict[str, Any]:
+    name, colon, threshold = str(method).partition(":")
+    try:
+        return {"method": name, "threshold": float(threshold)} if colon else {"method": name}
+    except ValueError:
+        raise UsageError(
+            f"--method must be NAME or NAME:THRESHOLD, such as containment:0.95, not {method!r}."
+        ) from None
+
+
+def _conflict(folder: Path, name: str, stored: Any, asked: Any) -> UsageError:
+    return UsageError(
+        f"The store {folder} was made with {flag(name)} {stored}, not {asked}. "
+        "Drop the option to use the stored setting, or make a new store."
+    )

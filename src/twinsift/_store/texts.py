@@ -1,0 +1,59 @@
+"""Stored texts, each compressed by itself so that one can be read without its neighbours."""
+
+import json
+from collections.abc import Iterator, Sequence
+from sqlite3 import Connection
+
+import numpy as np
+import pyarrow as pa
+import zstandard
+
+from twinsift._arrays import I64
+from twinsift._store.database import listed, scalar
+from twinsift.errors import StoreError
+
+STEP_BYTES = 16 << 20
+STEP_DOCUMENTS = 20_000
+
+
+def content_of(texts: pa.Array | Sequence[str]) -> pa.RecordBatch:
+    """Texts as methods take them."""
+    array = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
+    return pa.RecordBatch.from_arrays([array], ["text"])
+
+
+def compress(texts: Sequence[bytes]) -> list[bytes]:
+    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    if len(texts) == 1 or not any(texts):
+        return [compressor.compress(text) for text in texts]
+    # One call releases the GIL once for the whole batch.
+    frames = compressor.multi_compress_to_buffer(list(texts))
+    return [frames[at].tobytes() for at in range(len(texts))]
+
+
+def read_texts(db: Connection, numbers: I64 | Sequence[int]) -> pa.Array:
+    """The texts of stored documents, in the order asked."""
+    rows = db.execute(
+        "SELECT body FROM json_each(?) LEFT JOIN texts ON number = value", (listed(numbers),)
+    )
+    decompress = zstandard.ZstdDecompressor().decompress
+    try:
+        texts = [decompress(body or b"") for (body,) in rows]
+    except zstandard.ZstdError as error:
+        raise StoreError(f"A stored text is missing or damaged ({error}). Use a backup.") from error
+    return pa.array(texts, pa.large_binary()).view(pa.large_string())
+
+
+def text_sizes(db: Connection, numbers: I64) -> I64:
+    """Bytes of text, in the order asked."""
+    sql = """SELECT json_group_array(coalesce(size, 0))
+             FROM json_each(?) LEFT JOIN documents ON number = value"""
+    return np.array(json.loads(scalar(db, sql, listed(numbers))), np.int64)
+
+
+def in_steps(db: Connection, numbers: I64) -> Iterator[I64]:
+    """Cut ascending document numbers into runs whose texts fit in memory together."""
+    for start in range(0, len(numbers), STEP_DOCUMENTS):
+        part = numbers[start : start + STEP_DOCUMENTS]
+        steps = np.cumsum(text_sizes(db, part)) // STEP_BYTES
+        yield from np.split(part, np.flatnonzero(np.diff(steps)) + 1)

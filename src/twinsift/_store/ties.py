@@ -1,0 +1,169 @@
+"""What overrides the text: moderators' decisions, and links to the same URL."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import numpy as np
+
+from twinsift._arrays import I64
+from twinsift._store.database import AMONG, listed, scalar
+from twinsift._store.documents import NotFoundError
+
+# Newest first, and a URL last of all, so that a moderator can overrule it.
+_TIES = """
+    SELECT other.number, other.duplicate_of, c.same, 'moderator', c.number AS rank
+    FROM documents AS d, current_decisions AS c, documents AS other
+    WHERE d.number = ?1 AND c.id_a = d.id AND other.id = c.id_b
+    UNION ALL
+    SELECT other.number, other.duplicate_of, c.same, 'moderator', c.number
+    FROM documents AS d, current_decisions AS c, documents AS other
+    WHERE d.number = ?1 AND c.id_b = d.id AND other.id = c.id_a
+    UNION ALL
+    SELECT number, duplicate_of, 1, 'same_url', -number FROM documents
+    WHERE same_url_as = ?1 OR number = (SELECT same_url_as FROM documents WHERE number = ?1)
+    ORDER BY rank DESC
+"""
+
+
+class Decision(NamedTuple):
+    """A moderator's word on a pair. `id_a` sorts before `id_b`."""
+
+    number: int
+    id_a: str
+    id_b: str
+    same: bool
+    similarity: float
+    matched: bool
+    moderator: str | None
+    decided: float
+
+
+class Ruling(NamedTuple):
+    """What a document's ties demand."""
+
+    joins: int | None
+    """The kept document that it must duplicate, for `reason`."""
+    reason: str | None
+    barred: list[int]
+    """Kept documents that it must not duplicate."""
+
+
+def tied(db: Connection, numbers: I64 | Sequence[int]) -> list[int]:
+    """Those of the documents that have any tie, ascending."""
+    rows = db.execute(
+        f"""SELECT number FROM documents AS d WHERE number {AMONG} AND (
+                same_url_as IS NOT NULL
+                OR EXISTS (SELECT 1 FROM documents WHERE same_url_as = d.number)
+                OR EXISTS (SELECT 1 FROM decisions WHERE id_a = d.id)
+                OR EXISTS (SELECT 1 FROM decisions WHERE id_b = d.id))
+            ORDER BY number""",
+        (listed(numbers),),
+    )
+    return [number for (number,) in rows]
+
+
+def ruling(db: Connection, number: int, is_pending: Callable[[int], bool]) -> Ruling:
+    """Follow a document's ties, on through those that await a verdict too, to settled clusters."""
+    barred: list[int] = []
+    waiting: deque[tuple[int, str | None]] = deque([(number, None)])
+    seen = {number}
+    while waiting:
+        current, first_reason = waiting.popleft()
+        for other, duplicate_of, same, reason, _ in db.execute(_TIES, (current,)).fetchall():
+            kept = duplicate_of or other
+            if is_pending(other):
+                if same and other not in seen:
+                    seen.add(other)
+                    waiting.append((other, first_reason or reason))
+            elif not same:
+                barred.append(kept)
+            elif kept not in barred:
+                return Ruling(kept, first_reason or reason, barred)
+    return Ruling(None, None, barred)
+
+
+def same_group(db: Connection, number: int, without: int) -> set[int]:
+    """A document and all that are tied to it as the same, by ties that avoid `without`."""
+    group, waiting = {number}, [number]
+    while waiting:
+        ties = db.execute(_TIES, (waiting.pop(),))
+        found = {other for other, _, same, _, _ in ties if same} - group - {without}
+        group |= found
+        waiting += found
+    return group
+
+
+def with_dependants(db: Connection, numbers: Iterable[int]) -> I64:
+    """The documents and all whose verdicts rest on them, ascending."""
+    found = set(numbers)
+    latest = list(found)
+    while latest:
+        rows = db.execute(
+            f"SELECT number FROM documents WHERE duplicate_of {AMONG}", (listed(latest),)
+        )
+        more = {number for (number,) in rows}
+        partners = [row[0] for each in tied(db, latest) for row in db.execute(_TIES, (each,))]
+        rows = db.execute(
+            f"""SELECT number FROM documents
+                WHERE number {AMONG} AND +reason IN ('moderator', 'same_url')""",
+            (listed(partners),),
+        )
+        latest = list(more.union(number for (number,) in rows) - found)
+        found.update(latest)
+    return np.array(sorted(found), np.int64)
+
+
+def pass_on_links(db: Connection, leaving: I64) -> None:
+    """Keep documents with one URL linked to each other when the one that they name is removed."""
+    db.execute(
+        f"""WITH heirs AS (
+                SELECT same_url_as AS leaving, min(number) AS heir FROM documents
+                WHERE same_url_as {AMONG} AND number NOT {AMONG} GROUP BY same_url_as)
+            UPDATE documents SET same_url_as = nullif(heir, number)
+            FROM heirs WHERE same_url_as = leaving""",
+        (listed(leaving),) * 2,
+    )
+
+
+def current_decision(db: Connection, id_a: str, id_b: str) -> Decision | None:
+    row = db.execute(
+        """SELECT number, id_a, id_b, same, similarity, matched, moderator, decided
+           FROM current_decisions WHERE id_a = ? AND id_b = ?""",
+        sorted((id_a, id_b)),
+    ).fetchone()
+    return row and Decision._make((*row[:3], bool(row[3]), row[4], bool(row[5]), *row[6:]))
+
+
+def record_decision(
+    db: Connection,
+    ids: tuple[str, str],
+    *,
+    same: bool,
+    similarity: float,
+    matched: bool,
+    moderator: str | None,
+    affected: I64,
+) -> int:
+    values = (*sorted(ids), same, similarity, matched, moderator, time.time(), listed(affected))
+    cursor = db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    return int(cursor.lastrowid or 0)
+
+
+def delete_decision(db: Connection, number: int) -> list[int]:
+    """Returns the stored documents whose verdicts it touched, or may rest on it now."""
+    affected = scalar(db, "SELECT affected FROM decisions WHERE number = ?", number)
+    if affected is None:
+        raise NotFoundError(f"There is no decision {number}. It may have been undone already.")
+    rows = db.execute(
+        f"""SELECT number FROM documents WHERE number {AMONG}
+            UNION
+            SELECT d.number FROM decisions AS c, documents AS d
+            WHERE c.number = ? AND d.id IN (c.id_a, c.id_b)
+            AND (d.reason = 'moderator' OR d.added > c.decided)""",
+        (affected, number),
+    ).fetchall()
+    db.execute("DELETE FROM decisions WHERE number = ?", (number,))
+    return [number for (number,) in rows]

@@ -1,0 +1,289 @@
+"""Every change to a store's documents and verdicts."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from sqlite3 import Connection
+from typing import Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from twinsift._arrays import I64
+from twinsift._methods.method import Keys
+from twinsift._settings.match import match_settings
+from twinsift._store import ties
+from twinsift._store.arrivals import Arrivals, as_json, prepare_documents
+from twinsift._store.database import AMONG, listed, scalar
+from twinsift._store.documents import (
+    ConflictError,
+    Document,
+    Verdict,
+    insert_documents,
+    number_of,
+    numbers_by_id,
+    read_verdicts,
+    replace_document,
+)
+from twinsift._store.judge import Judge
+from twinsift._store.keeper import Keeper, serial_scan
+from twinsift._store.matchers import append_method, stored_settings, take_keys
+from twinsift._store.reader import Reader
+from twinsift._store.search import Hit, View, method_hits, score_documents, search
+from twinsift._store.segments import StaleKeysError
+from twinsift._store.texts import content_of, in_steps, read_texts
+from twinsift.errors import InputError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _atomic(
+    change: Callable[Concatenate["Writer", P], T],
+) -> Callable[Concatenate["Writer", P], T]:
+    """Make a change whole or not at all. One that meets damaged keys rebuilds them and reruns."""
+
+    def attempt(writer: "Writer", /, *arguments: P.args, **options: P.kwargs) -> T:
+        writer.db.execute("SAVEPOINT change")
+        try:
+            return change(writer, *arguments, **options)
+        except BaseException:
+            # SQLite answers some disk errors by rolling the whole transaction back.
+            if writer.db.in_transaction:
+                writer.db.execute("ROLLBACK TO change")
+            raise
+        finally:
+            if writer.db.in_transaction:
+                writer.db.execute("RELEASE change")
+
+    @functools.wraps(change)
+    def run(writer: "Writer", /, *arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return attempt(writer, *arguments, **options)
+        except StaleKeysError as cause:
+            writer.keeper.rebuild(writer.db, cause)
+        return attempt(writer, *arguments, **options)
+
+    return run
+
+
+class Writer(Reader):
+    """One write transaction."""
+
+    def __init__(self, db: Connection, keeper: Keeper) -> None:
+        super().__init__(db)
+        self.keeper = keeper
+        self.tally: Counter[str] = Counter()
+        """`empty` arrivals, and `closed_buckets`."""
+
+    def add(self, documents: Sequence[Document], *, update: bool = False) -> list[Verdict]:
+        """Store documents and decide them in order. `update` lets a known id take a new text."""
+        arrivals = prepare_documents(documents, self.keeper.matchers.current(self.db))
+        return self.admit(arrivals, update=update)
+
+    @_atomic
+    def admit(self, arrivals: Arrivals, *, update: bool = False) -> list[Verdict]:
+        """`add`, for documents that were prepared beforehand."""
+        if not arrivals.details:
+            return []
+        self.keeper.teach(self.db, serial_scan(lambda: [arrivals.content]))
+        matchers = self._view().matchers
+        keys = arrivals.keys if arrivals.matchers is matchers else matchers.keys(arrivals.content)
+        numbers = numbers_by_id(self.db, [row.id for row in arrivals.details])
+        statuses = self._statuses(arrivals, numbers, update)
+        fresh: list[int] = []
+        for place, status in enumerate(statuses):
+            if status == "added":
+                fresh.append(place)
+            elif status == "updated":
+                numbers |= self._insert(arrivals, keys, fresh)
+                fresh = []
+                row, size = arrivals.details[place], len(arrivals.texts[place])
+                replace_document(self.db, numbers[row.id], row, size, arrivals.bodies[place])
+                self._reconsider([numbers[row.id]])
+        numbers |= self._insert(arrivals, keys, fresh)
+        self.tally["empty"] += int(np.count_nonzero(sum(np.diff(k.offsets) for k in keys) == 0))
+        found = read_verdicts(self.db, list(numbers.values()))
+        return [
+            Verdict(n := numbers[row.id], row.id, status, row.file, row.row, *found.get(n, ()))
+            for row, status in zip(arrivals.details, statuses, strict=True)
+        ]
+
+    @_atomic
+    def link(self, id: str, same_url_as: str) -> Verdict:
+        """Put a document in another's cluster whatever their texts, since they have one URL."""
+        number, other = self._pair(id, same_url_as)
+        self.db.execute("UPDATE documents SET same_url_as = ? WHERE number = ?", (other, number))
+        self._reconsider([number])
+        found = read_verdicts(self.db, [number]).get(number, ())
+        return Verdict(number, id, "unchanged", None, None, *found)
+
+    @_atomic
+    def fold_contained(self, id: str) -> list[str]:
+        """Make the kept documents inside this kept one its duplicates, and return their ids."""
+        number, view = number_of(self.db, id), self._view()
+        method = view.matchers.containment
+        if method is None or self._kept_for(number) != number:
+            return []
+        text, position = read_texts(self.db, [number]), view.matchers.methods.index(method)
+        keys = view.matchers.keys(content_of(text))
+        hits = method_hits(view, position, text, keys, method.rule.threshold)
+        inside = [hit for hit in hits if hit.reason == "contains"]
+        self._reconsider(hit.number for hit in inside)
+        return [hit.id for hit in inside if self._kept_for(hit.number) == number]
+
+    def remove(self, ids: Sequence[str]) -> int:
+        """Delete documents, all of which must be stored, and decide their duplicates afresh."""
+        return self._delete(sorted({number_of(self.db, id) for id in ids}))
+
+    def expire(self, before: float, *, by_published: bool = False) -> int:
+        """Remove what was added before a time, or else published before it, where that is known."""
+        time = "coalesce(published, added)" if by_published else "added"
+        rows = self.db.execute(f"SELECT number FROM documents WHERE {time} < ?", (before,))
+        return self._delete([number for (number,) in rows])
+
+    def set_categories(self, id: str, categories: Sequence[str]) -> None:
+        values = (as_json(list(categories)), number_of(self.db, id))
+        self.db.execute("UPDATE documents SET categories = ? WHERE number = ?", values)
+
+    @_atomic
+    def decide(self, id: str, other_id: str, *, same: bool, moderator: str | None = None) -> int:
+        """Record a moderator's decision, and return its number.
+
+        The document `id` is the one that moves, unless the other is its duplicate.
+        """
+        number, other = self._pair(id, other_id)
+        if self._kept_for(other) == number:
+            number, other = other, number
+        moving = ties.same_group(self.db, number, without=other) if same else {number}
+        method = self._view().matchers.methods[0]
+        scores = score_documents(self.db, method, np.array([number]), np.array([other]))
+        matched = self._kept_for(number) == self._kept_for(other)
+        affected = ties.with_dependants(self.db, {number} if matched else moving)
+        decision = ties.record_decision(
+            self.db,
+            (id, other_id),
+            same=same,
+            similarity=float(scores.similarity[0]),
+            matched=matched,
+            moderator=moderator,
+            affected=affected,
+        )
+        self.db.execute("DELETE FROM near_misses WHERE number = ? AND other = ?", (other, number))
+        self._reconsider(affected.tolist())
+        return decision
+
+    @_atomic
+    def undo(self, decision: int) -> None:
+        """Withdraw a decision. The pair's previous one, or else the texts, hold again."""
+        self._reconsider(ties.delete_decision(self.db, decision))
+
+    @_atomic
+    def ensure_method(self, name: str) -> None:
+        """Add a method that the store lacks. The verdicts that it has given stand."""
+        stored = stored_settings(self.db)
+        if all(settings.method != name for settings in stored):
+            append_method(self.db, match_settings(method=name, seed=stored[0].seed))
+            if self.counts()[0]:
+                texts = (content_of(read_texts(self.db, step)) for step in self.steps())
+                self.keeper.teach(self.db, serial_scan(lambda: texts))
+                self.keeper.rebuild(self.db, f"it now has the method {name}")
+
+    @_atomic
+    def search(self, texts: pa.Array, threshold: float | None, top: int | None) -> list[Hit]:
+        """As `Engine.search`, but able to mend the keys."""
+        view = self.keeper.view(self.db)
+        return search(view, texts, threshold, top) if view else []
+
+    @_atomic
+    def merge_keys(self) -> None:
+        self.keeper.index.compact(self.db)
+
+    def _statuses(self, arrivals: Arrivals, known: dict[str, int], update: bool) -> list[str]:
+        stored = read_texts(self.db, list(known.values())).to_pylist() if known else []
+        texts = {id: text.encode() for id, text in zip(known, stored, strict=True)}
+        statuses = []
+        for row, text in zip(arrivals.details, arrivals.texts, strict=True):
+            before = texts.get(row.id)
+            if before is not None and before != text and not update:
+                place = f"{row.file}, row {row.row}: " if row.file else ""
+                raise ConflictError(
+                    f"{place}The id {row.id!r} already belongs to another text. "
+                    "Give this one an id of its own, or replace the other with --update."
+                )
+            texts[row.id] = text
+            statuses.append(
+                "added" if before is None else "unchanged" if before == text else "updated"
+            )
+        return statuses
+
+    def _insert(
+        self, arrivals: Arrivals, keys: Sequence[Keys], places: list[int]
+    ) -> dict[str, int]:
+        if not places:
+            return {}
+        details = [arrivals.details[place] for place in places]
+        sizes = [len(arrivals.texts[place]) for place in places]
+        given = insert_documents(self.db, details, sizes, [arrivals.bodies[at] for at in places])
+        if not arrivals.integer_ids:
+            self.db.execute("UPDATE state SET integer_ids = 0")
+        numbers = np.arange(given.start, given.stop)
+        judge = Judge(self._view(), numbers)
+        judge.decide(numbers, [take_keys(each, np.array(places)) for each in keys])
+        self.tally["closed_buckets"] += judge.closed_buckets
+        return {row.id: number for row, number in zip(details, given, strict=True)}
+
+    @_atomic
+    def _delete(self, numbers: list[int]) -> int:
+        if numbers:
+            touched, leaving = ties.with_dependants(self.db, numbers), np.array(numbers)
+            self._unsettle(touched)
+            ties.pass_on_links(self.db, leaving)
+            self.db.execute(f"DELETE FROM documents WHERE number {AMONG}", (listed(leaving),))
+            self._decide_afresh(np.setdiff1d(touched, leaving, assume_unique=True))
+        return len(numbers)
+
+    def _reconsider(self, numbers: Iterable[int]) -> None:
+        touched = ties.with_dependants(self.db, numbers)
+        self._unsettle(touched)
+        self._decide_afresh(touched)
+
+    def _unsettle(self, numbers: I64) -> None:
+        """Take away the documents' verdicts, and take the kept ones out of the index."""
+        among, parameters = f"WHERE number {AMONG}", (listed(numbers),)
+        kept = self.db.execute(
+            f"SELECT number FROM documents {among} AND duplicate_of IS NULL", parameters
+        )
+        self.keeper.index.drop(self.db, np.fromiter((number for (number,) in kept), np.int64))
+        self.db.execute(
+            f"""UPDATE documents SET duplicate_of = NULL, similarity = NULL, method = NULL,
+                reason = NULL {among} AND +duplicate_of IS NOT NULL""",
+            parameters,
+        )
+        self.db.execute(f"DELETE FROM sketches {among}", parameters)
+        self.db.execute(f"DELETE FROM near_misses {among}", parameters)
+
+    def _decide_afresh(self, pending: I64) -> None:
+        view = self._view()
+        judge = Judge(view, pending)
+        for numbers in in_steps(self.db, pending):
+            judge.decide(numbers, view.matchers.keys(content_of(read_texts(self.db, numbers))))
+        self.db.execute(
+            f"""DELETE FROM near_misses WHERE other IN (
+                    SELECT number FROM documents WHERE number {AMONG} AND +reason IS NOT NULL)""",
+            (listed(pending),),
+        )
+
+    def _view(self) -> View:
+        view = self.keeper.view(self.db)
+        assert view, "a store that holds documents has learned its statistics"
+        return view
+
+    def _pair(self, id: str, other_id: str) -> tuple[int, int]:
+        if id == other_id:
+            raise InputError(f"A pair needs two different documents, but both are {id!r}.")
+        return number_of(self.db, id), number_of(self.db, other_id)
+
+    def _kept_for(self, number: int) -> int:
+        sql = "SELECT coalesce(duplicate_of, number) FROM documents WHERE number = ?"
+        return int(scalar(self.db, sql, number))
