@@ -1,0 +1,130 @@
+"""Finding the columns that the user named among those that an input has."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from twinsift._settings.read import ReadSettings
+from twinsift.errors import InputError
+
+Path: TypeAlias = tuple[str, ...]
+"""A column, and then the fields within it."""
+Children: TypeAlias = Callable[[Any], Mapping[str, Any]]
+
+_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns to read, by the names that the user gave."""
+
+    texts: tuple[str, ...] = ()
+    id: str | None = None
+    sets: str | None = None
+    fingerprint: str | None = None
+    columns: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    """Those that an input may lack."""
+
+    @classmethod
+    def of(cls, settings: ReadSettings) -> "Wanted":
+        texts = () if settings.sets else settings.text or ("text",)
+        optional = () if settings.id else ("id",)
+        if settings.fingerprint and not settings.text:
+            optional += ("text",)
+        named = (*settings.columns, *settings.text, settings.sets, settings.fingerprint)
+        return cls(
+            texts,
+            settings.id or "id",
+            settings.sets,
+            settings.fingerprint,
+            settings.columns,
+            tuple(name for name in optional if name not in named),
+        )
+
+    @property
+    def content(self) -> tuple[str, ...]:
+        """Those that hold what is compared."""
+        return tuple(filter(None, (*self.texts, self.sets, self.fingerprint)))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (*self.content, self.id, *self.columns))))
+
+    def find(self, top: Any, children: Children) -> dict[str, Path]:
+        """Where each name is that `top` has. `children` gives the fields of it or of a field."""
+        paths = {name: _path_to(name, top, children) for name in self.names}
+        return {name: path for name, path in paths.items() if path}
+
+    def missing(self, found: Collection[str]) -> list[str]:
+        return [name for name in self.names if name not in found and name not in self.optional]
+
+    def require(self, found: Collection[str], source: str, present: Iterable[str]) -> None:
+        """Refuse an input that lacks a column, and list those that it has."""
+        if not (missing := self.missing(found)):
+            return
+        names = [repr(name[:60]) for name in dict.fromkeys(present)]
+        listed = ", ".join(names[:_LISTED]) + (", ..." if len(names) > _LISTED else "")
+        flags = {self.id: "--id", self.sets: "--sets", self.fingerprint: "--fingerprint"}
+        flag = "--text" if missing[0] in self.texts else flags.get(missing[0])
+        remedy = f" Name the right one with {flag}." if flag else ""
+        raise InputError(
+            f"{source} has no column {missing[0]!r}. Its columns are: {listed or 'none'}.{remedy}"
+        )
+
+
+def record_fields(value: Any) -> Mapping[str, Any]:
+    """`Children` for Python values."""
+    return value if isinstance(value, Mapping) else {}
+
+
+def value_at(value: Any, path: Path) -> Any:
+    """What nested dictionaries hold at `path`, or None."""
+    for key in path:
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def dotted_names(top: Any, children: Children) -> list[str]:
+    """The names of the columns, and of the fields directly inside them."""
+    names = []
+    for name, value in children(top).items():
+        names += [f"{name}.{inner}" for inner in children(value)] or [str(name)]
+    return names
+
+
+@functools.lru_cache(4096)
+def loosely(name: str) -> str:
+    """A name without the case, spacing and invisible marks that vary as people type it."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"[\s_\-\ufeff\u200b]+", " ", folded).strip()
+
+
+def _path_to(name: str, top: Any, children: Children) -> Path | None:
+    fields = children(top)
+    if (key := _key_for(name, fields)) is not None:
+        return (key,)
+    for dot in re.finditer(r"\.", name):
+        key = _key_for(name[: dot.start()], fields)
+        if key is not None and (rest := _path_to(name[dot.end() :], fields[key], children)):
+            return (key, *rest)
+    return None
+
+
+def _key_for(name: str, fields: Mapping[str, Any]) -> str | None:
+    if name in fields:
+        return name
+    # Underscores at the edge carry meaning: `_id` is not `id`.
+    alike = [
+        key
+        for key in fields
+        if loosely(str(key)) == loosely(name) and str(key).startswith("_") == name.startswith("_")
+    ]
+    if len(alike) > 1:
+        raise InputError(
+            f"Column {name!r} could mean {alike[0]!r} or {alike[1]!r}. Give the exact name."
+        )
+    return alike[0] if alike else None

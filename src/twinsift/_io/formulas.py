@@ -1,0 +1,48 @@
+"""Keeping a spreadsheet from running users' text that we write into CSV."""
+
+import warnings
+
+import pyarrow as pa
+
+from twinsift._io.columns import whole
+from twinsift._io.schemas import converted
+from twinsift._io.values import is_text
+from twinsift.errors import TwinsiftWarning
+
+_FORMULA = r"^\s*[=+\-@]"
+_HARMLESS = r"^([+\-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+\-]?[0-9]+)?|@[\pL\pN_.]*|[+\-]+)$"
+
+
+class FormulaGuard:
+    """Puts an apostrophe before cells that could be formulas. `-12` and `@name` cannot."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._warned = name, False
+
+    def __call__(self, table: pa.Table) -> pa.Table:
+        columns = [self._escaped(whole(column)) for column in table.columns]
+        return pa.Table.from_arrays(columns, table.column_names)
+
+    def _escaped(self, column: pa.Array) -> pa.Array:
+        import pyarrow.compute as pc
+
+        if pa.types.is_dictionary(column.type):
+            column = column.dictionary_decode()
+        if not is_text(column.type):
+            return column
+        column = converted(column, pa.large_string())
+        risky = pc.and_not(
+            pc.match_substring_regex(column, _FORMULA), pc.match_substring_regex(column, _HARMLESS)
+        )
+        if not risky.true_count:
+            return column
+        if not self._warned:
+            self._warned = True
+            warnings.warn(
+                f"{self._name}: cells such as {column.filter(risky)[0].as_py()[:40]!r} got a "
+                "leading apostrophe, so that no spreadsheet runs them as formulas. "
+                "Write .xlsx, .jsonl or .parquet to have them unchanged.",
+                TwinsiftWarning,
+                stacklevel=2,
+            )
+        return pc.if_else(risky, pc.utf8_replace_slice(column, 0, 0, "'"), column)

@@ -1,0 +1,171 @@
+"""What the readers of all formats share: turning blocks of cells into batches of documents."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol
+
+import numpy as np
+import pyarrow as pa
+import xxhash
+
+from twinsift._arrays import I64, Bools
+from twinsift._io import values
+from twinsift._io.columns import from_numpy
+from twinsift._io.fields import Wanted
+from twinsift._io.limits import TOO_LARGE
+from twinsift._io.schemas import common_schema, typed_column
+from twinsift._io.shard import BadRow, Batch
+from twinsift._io.text_files import OversizedRowError
+from twinsift._io.values import Cells, Faults
+from twinsift._settings.read import ReadSettings
+from twinsift.errors import InputError
+
+SHARD_BYTES = 32 << 20
+BATCH_BYTES = 1 << 20
+
+
+class Rows(Protocol):
+    """Whole rows as the input has them. They are valid until the reader moves on."""
+
+    def where(self, chosen: Bools) -> "Rows":
+        """Some of the rows."""
+
+    def table(self) -> pa.Table:
+        """The rows with all their columns."""
+
+    def raw(self, row: int) -> str:
+        """One row as written, even if it is a bad one."""
+
+
+@dataclass(kw_only=True)
+class Block:
+    """Consecutive rows of a shard, bad ones included."""
+
+    cells: dict[str, Cells]
+    """The wanted columns that the input has, by the names asked for."""
+    rows: Rows
+    line_numbers: I64
+    """Where each row starts, from 1 at the start of the block."""
+    lines: int
+    size: int
+    faults: Faults = field(default_factory=dict)
+    spans: I64 | None = None
+    integer_ids: bool = False
+    """The ids, though held as text, were typed as integers."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader(ABC):
+    """A `Shard` that also gives whole rows. A format supplies `blocks`."""
+
+    source: int
+    name: str
+    size: int
+    settings: ReadSettings
+    wanted: Wanted
+
+    unit: ClassVar[str] = "line"
+    """What `BadRow.line` counts."""
+
+    @abstractmethod
+    def blocks(self, whole: bool) -> Iterator[Block]:
+        """The rows in order. Unless `whole`, `Block.rows` may lack the unwanted columns."""
+
+    @abstractmethod
+    def origin(self) -> str:
+        """Text that changes whenever the stored rows might."""
+
+    def lines_before(self) -> int:
+        """How many lines of the input precede this shard. Only an error asks."""
+        return 0
+
+    @property
+    def identity(self) -> str:
+        described = f"{type(self).__name__} {self.origin()} {self.settings}"
+        return xxhash.xxh3_128_hexdigest(described.encode(errors="backslashreplace"))
+
+    def schema(self) -> pa.Schema:
+        """The columns of the whole rows. This reads them, unless the format states them."""
+        return common_schema(rows.table().schema for batch, rows in self.documents() if len(batch))
+
+    def batches(self) -> Iterator[Batch]:
+        return (batch for batch, _ in self.documents(whole=False))
+
+    def documents(self, whole: bool = True) -> Iterator[tuple[Batch, Rows]]:
+        """Each batch, with the rows of its documents."""
+        first_row = lines = 0
+        try:
+            for block in self.blocks(whole):
+                yield self._assemble(block, first_row, lines)
+                first_row += len(block.line_numbers)
+                lines += block.lines
+        except OversizedRowError:
+            raise oversized(self.name, self.lines_before() + lines + 1) from None
+
+    def content(self, block: Block) -> pa.RecordBatch:
+        """What is compared of each row. Rows that lack a usable value join `block.faults`."""
+        wanted, cells, faults = self.wanted, block.cells, block.faults
+        columns = {}
+        if name := wanted.sets:
+            columns["items"] = values.as_sets(cells[name], name, faults)
+        if name := wanted.fingerprint:
+            columns["fingerprint"] = values.as_fingerprints(cells[name], name, faults)
+        if names := [name for name in wanted.texts if name in cells]:
+            texts = [values.as_texts(cells[name], name, faults) for name in names]
+            columns["text"] = values.joined(texts)
+        columns = columns or {"text": pa.nulls(len(block.line_numbers), pa.large_string())}
+        return pa.RecordBatch.from_arrays(list(columns.values()), list(columns))
+
+    def _assemble(self, block: Block, first_row: int, lines: int) -> tuple[Batch, Rows]:
+        count = len(block.line_numbers)
+        content = self.content(block)
+        absent = pa.nulls(count, pa.large_string())
+        ids, integers = values.as_ids(block.cells.get(self.wanted.id or "", absent))
+        present = [name for name in self.wanted.columns if name in block.cells]
+        columns = {name: _array(block.cells[name]) for name in present}
+        rows, places, spans = block.rows, np.arange(first_row, first_row + count), block.spans
+        bad = self._bad_rows(block, lines)
+        if bad:
+            good = np.ones(count, np.bool_)
+            good[list(block.faults)] = False
+            mask = from_numpy(good)
+            content, ids = content.filter(mask), ids.filter(mask)
+            columns = {name: column.filter(mask) for name, column in columns.items()}
+            rows, places = rows.where(good), places[good]
+            spans = None if spans is None else spans[good]
+        batch = Batch(
+            content=content,
+            ids=ids,
+            integer_ids=integers or block.integer_ids,
+            rows=places,
+            lines=block.lines,
+            size=block.size,
+            columns=columns,
+            bad=bad,
+            spans=spans,
+        )
+        return batch, rows
+
+    def _bad_rows(self, block: Block, lines: int) -> list[BadRow]:
+        bad = []
+        for row, reason in sorted(block.faults.items()):
+            line = lines + int(block.line_numbers[row])
+            if not self.settings.skip_bad_rows:
+                raise InputError(
+                    f"{self.name}, {self.unit} {self.lines_before() + line}: {reason}. "
+                    "Mend it, or set such rows aside with --bad-rows FILE."
+                )
+            bad.append(BadRow(line, reason, "" if reason == TOO_LARGE else block.rows.raw(row)))
+        return bad
+
+
+def oversized(name: str, line: int) -> InputError:
+    """The error for a row whose end was not found, so that it cannot be set aside either."""
+    return InputError(
+        f"{name}, line {line}: {TOO_LARGE}. Split or remove it, or check --format and its quotes."
+    )
+
+
+def _array(cells: Cells) -> pa.Array:
+    return typed_column(cells) if isinstance(cells, list) else cells

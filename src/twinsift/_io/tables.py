@@ -1,0 +1,59 @@
+"""Our own reports, and small side tables such as labels."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+
+import pyarrow as pa
+
+from twinsift._io.fields import Wanted
+from twinsift._io.formats import DELIMITERS
+from twinsift._io.formulas import FormulaGuard
+from twinsift._io.outputs import Destination
+from twinsift._io.schemas import concatenated
+from twinsift._io.writers import check_format, open_writer
+from twinsift._settings.read import read_settings
+
+__all__ = ["check_format", "read_table", "table_writer", "write_table"]
+
+
+@contextmanager
+def table_writer(
+    destination: Destination, schema: pa.Schema
+) -> Iterator[Callable[[pa.Table | pa.RecordBatch], None]]:
+    """Write a report piece by piece. No cell of it becomes a spreadsheet formula."""
+    kind = check_format(destination.name)
+    guard = FormulaGuard(destination.name)
+    with open_writer(destination, kind, schema) as writer:
+
+        def write(rows: pa.Table | pa.RecordBatch) -> None:
+            table = rows if isinstance(rows, pa.Table) else pa.Table.from_batches([rows])
+            writer.write(guard(table) if kind in DELIMITERS else table)
+
+        yield write
+
+
+def write_table(destination: Destination, table: pa.Table) -> None:
+    """Write a whole report."""
+    with table_writer(destination, table.schema) as write:
+        write(table)
+
+
+def read_table(
+    data: object,
+    columns: Sequence[str],
+    *,
+    optional: Sequence[str] = (),
+    encoding: str | None = None,
+) -> pa.Table:
+    """These columns of a file in any tabular format, or of rows in memory, under the names given.
+
+    Those of `optional` that the input lacks are left out. Cells of CSV are text; empty is null.
+    """
+    from twinsift._io.inputs import shards_of
+    from twinsift._io.spool import Spool
+
+    wanted = Wanted(columns=(*columns, *optional), optional=tuple(optional))
+    with closing(Spool(None)) as spool:
+        shards, _ = shards_of(data, read_settings(encoding=encoding), wanted, spool, workers=1)
+        batches = [batch for shard in shards for batch in shard.batches()]
+    return concatenated([pa.table(batch.columns) for batch in batches])

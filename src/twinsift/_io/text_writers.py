@@ -1,0 +1,116 @@
+"""Tables as JSON and as CSV."""
+
+import json
+import math
+from collections.abc import Iterator
+from json.encoder import encode_basestring
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+
+from twinsift._io.columns import from_strings, to_numpy, to_utf8, validity, whole
+from twinsift._io.schemas import converted
+from twinsift._io.values import is_text, json_default
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=json_default)
+_STEP_ROWS = 8192
+
+
+class JsonWriter:
+    """Writes objects a line each, with the brackets and commas of an array if asked."""
+
+    def __init__(self, file: BinaryIO, array: bool) -> None:
+        self._file, self._array, self._started = file, array, False
+
+    def write_lines(self, lines: bytes | memoryview) -> None:
+        """Write whole lines, each holding one object."""
+        if not self._array:
+            self._file.write(lines)
+        elif lines:
+            items = bytes(lines).replace(b"\r", b"").rstrip(b"\n").replace(b"\n", b",\n")
+            self._file.write((b",\n" if self._started else b"[\n") + items)
+            self._started = True
+
+    def write(self, table: pa.Table) -> None:
+        for start in range(0, len(table), _STEP_ROWS):
+            self.write_lines("".join(json_lines(table.slice(start, _STEP_ROWS))).encode())
+
+    def close(self) -> None:
+        if self._array:
+            self._file.write(b"\n]\n" if self._started else b"[]\n")
+
+
+def json_lines(table: pa.Table) -> Iterator[str]:
+    """Each row as a line of JSON. Encoding by column is several times faster than by row."""
+    keys = [encode_basestring(name).replace("%", "%%") for name in table.column_names]
+    template = "{" + ", ".join(f"{key}: %s" for key in keys) + "}\n"
+    columns = [_json_values(whole(column)) for column in table.columns]
+    return map(template.__mod__, zip(*columns, strict=True))
+
+
+def _json_values(column: pa.Array) -> list[Any]:
+    """Values whose `str` is their JSON."""
+    if is_text(column.type):
+        return ["null" if text is None else encode_basestring(text) for text in column.to_pylist()]
+    if pa.types.is_dictionary(column.type) and len(column.dictionary) <= len(column):
+        choices = [*_json_values(column.dictionary), "null"]
+        codes = np.where(validity(column), to_numpy(column.indices).astype(np.int64), -1)
+        return [choices[code] for code in codes.tolist()]
+    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        numbers = to_numpy(column)
+        values: list[Any] = numbers.tolist()
+        for row in np.flatnonzero(~(validity(column) & np.isfinite(numbers))).tolist():
+            values[row] = "null"
+        return values
+    return [_encoded(value) for value in column.to_pylist()]
+
+
+def _encoded(value: Any) -> str:
+    try:
+        return _ENCODER.encode(value)
+    except ValueError:
+        return _ENCODER.encode(_finite(value))
+
+
+def _finite(value: Any) -> Any:
+    """`value` with null for NaN and the infinities, which JSON lacks."""
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class CsvWriter:
+    """Quotes only the cells that need it, which Arrow's writer cannot. Lists become JSON."""
+
+    def __init__(self, file: BinaryIO, schema: pa.Schema, delimiter: str) -> None:
+        self._file, self._delimiter = file, delimiter
+        self._write([from_strings([name]) for name in schema.names])
+
+    def write(self, table: pa.Table) -> None:
+        for start in range(0, len(table), _STEP_ROWS):
+            columns = table.slice(start, _STEP_ROWS).columns
+            self._write([converted(whole(column), pa.large_string()) for column in columns])
+
+    def close(self) -> None:
+        """Nothing follows the last row."""
+
+    def _write(self, columns: list[pa.Array]) -> None:
+        import pyarrow.compute as pc
+
+        if not columns:
+            return
+        nothing, quote, delimiter, feed = from_strings(["", '"', self._delimiter, "\n"])
+        # A row of one empty cell would read as a blank line.
+        special = f'["\r\n{self._delimiter}]' + ("|^$" if len(columns) == 1 else "")
+        cells = []
+        for column in columns:
+            column = pc.coalesce(column, nothing)
+            doubled = pc.replace_substring(column, '"', '""')
+            quoted = pc.binary_join_element_wise(quote, doubled, quote, nothing)
+            cells.append(pc.if_else(pc.match_substring_regex(column, special), quoted, column))
+        rows = pc.binary_join_element_wise(*cells, delimiter)
+        offsets, data = to_utf8(pc.binary_join_element_wise(rows, feed, nothing))
+        self._file.write(data[offsets[0] : offsets[-1]].data)
