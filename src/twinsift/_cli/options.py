@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import click
 
-from twinsift._cli.console import reporting
+from twinsift._cli.console import reporting, wants_json
 from twinsift._settings.match import METHODS
 
 Command: TypeAlias = Callable[..., Any]
@@ -101,6 +101,12 @@ match_options = shared(
     "--statistics",
 )
 resource_options = shared("--workers", "--memory", "--work-dir", "--scheduler")
+
+
+def one_use_of_stdout(*outputs: str | None) -> None:
+    """Refuse --json beside an output that goes to standard output too."""
+    if wants_json() and "-" in outputs:
+        raise click.UsageError("--json prints on standard output, so no output can go there too.")
 
 
 def reported(command: Command) -> Command:

@@ -158,3 +158,10 @@ def screen_listed(rule: Rule, sketches: U64, a: I64, b: I64, passed: Bools) -> N
     """Whether each pair `a[i]`, `b[i]` passes the rule's screen."""
     for pair in range(len(a)):
         passed[pair] = passes_screen(rule, sketches, a[pair], b[pair])
+
+
+@kernel
+def count_distinct(scorer: Scorer) -> None:
+    """Fill `scorer.sizes`."""
+    for document in range(len(scorer.sizes)):
+        _hold(scorer, document)

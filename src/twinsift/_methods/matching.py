@@ -49,6 +49,8 @@ class Matches:
     similarity: F64
     later_inside: Bools
     """The later document has no more distinct features than the earlier."""
+    visited: int
+    """How many documents have been visited so far."""
     closed: int
     """Buckets whose limit may have hidden a candidate. Only the last `Matches` counts them."""
 
@@ -78,7 +80,7 @@ def find_matches(
             start, total = kernels.resolve(
                 rule, _LINKAGES[linkage], buckets, documents, loaded, start, stop, found
             )
-            yield Matches(*(column[:total].copy() for column in found), closed=0)  # type: ignore[misc]
+            yield Matches(*(column[:total].copy() for column in found), start, 0)  # type: ignore[misc]
 
     nothing = scorer(np.zeros(1, np.int64), np.empty(0, np.uint64), np.empty(0))
     sizes = candidates.sizes.astype(np.int64) + 8 * PARITY_WORDS
@@ -102,7 +104,7 @@ def find_matches(
         if total > 2 * (stop - start):
             budget = min(2 * budget, _STEPS_GROW_TO * step_bytes)
         start = stop
-    yield Matches(*(column[:0] for column in found), closed=int(buckets.closed.sum()))  # type: ignore[misc]
+    yield Matches(*(column[:0] for column in found), count, int(buckets.closed.sum()))  # type: ignore[misc]
 
 
 def _buckets(candidates: Candidates, rule: Rule, linkage: Linkage) -> Buckets:
@@ -125,11 +127,13 @@ def _buckets(candidates: Candidates, rule: Rule, linkage: Linkage) -> Buckets:
 
 def _documents(candidates: Candidates) -> Documents:
     count = len(candidates.roles)
+    parents = np.arange(count, dtype=np.int32)
+    parents[candidates.roles != NEW] = 0  # as one cluster, so that no chain links two of them
     return Documents(
         roles=np.require(candidates.roles, np.uint8, ["C", "W"]),
         sketches=np.require(candidates.sketches, np.uint64, ["C", "W"]),
         slots=np.full(count, -1, np.int32),
-        parents=np.arange(count, dtype=np.int32),
+        parents=parents,
         met=np.full(count, -1, np.int32),
         candidates=np.empty(count, np.int32),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from twinsift._arrays import F64, I64, U64, Bools
 from twinsift._kernels.rule import HAMMING, NO_SCREEN, Rule
-from twinsift._kernels.score import score_listed, scorer, screen_listed
+from twinsift._kernels.score import count_distinct, score_listed, scorer, screen_listed
 from twinsift._methods.method import Features
 
 
@@ -37,6 +37,13 @@ def screen_pairs(rule: Rule, sketches: U64, a: I64, b: I64) -> Bools:
     if rule.screen != NO_SCREEN:
         screen_listed(rule.typed(), sketches, _positions(a), _positions(b), passed)
     return passed
+
+
+def distinct_counts(features: Features) -> I64:
+    """How many different features each document has."""
+    scratch = scorer(features.offsets, features.hashes, features.weights)
+    count_distinct(scratch)
+    return scratch.sizes
 
 
 def _positions(documents: I64) -> I64:

@@ -31,7 +31,7 @@ class FoldTable:
 
 
 def _separated(normal: str) -> bytes:
-    """UTF-8 with a zero byte for each character between tokens, and around those that stand alone."""
+    """UTF-8, with a zero for each character between tokens and around any that stands alone."""
     parts = []
     for character in normal:
         found = TOKEN.match(character)

@@ -1,0 +1,107 @@
+"""What the jobs that search a corpus share: their options, and their side outputs."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeAlias, TypedDict
+
+import pyarrow as pa
+
+from twinsift._batch.search import Search
+from twinsift._io.bad_rows import bad_rows_table
+from twinsift._io.outputs import Destination, Outputs
+from twinsift._io.tables import check_format, table_writer
+from twinsift._methods.method import Statistics
+from twinsift._methods.registry import needs_statistics
+from twinsift._settings.match import MatchOptions, MatchSettings, match_settings
+from twinsift._settings.read import ReadOptions, ReadSettings, read_settings
+from twinsift._settings.resources import ResourceOptions, Resources, resources
+from twinsift._settings.split import JobOptions, split_options
+from twinsift.errors import UsageError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+class FileOptions(TypedDict, total=False):
+    bad_rows: FilePath | None
+    statistics: FilePath | None
+    save_statistics: FilePath | None
+
+
+class SearchOptions(JobOptions, FileOptions, total=False):
+    """The keyword arguments that `dedup` and `pairs` share."""
+
+
+@dataclass(frozen=True)
+class Request:
+    read: ReadSettings
+    settings: MatchSettings
+    resources: Resources
+    files: Mapping[str, Any]
+    """The `FileOptions` that were given."""
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Request":
+        groups = ReadOptions, MatchOptions, ResourceOptions, FileOptions
+        reading, matching, using, paths = split_options(options, *groups)
+        files = {name: path for name, path in paths.items() if path is not None}
+        read = read_settings(skip_bad_rows="bad_rows" in files, **reading)
+        settings = match_settings(read.content, **matching)
+        if files.keys() & {"statistics", "save_statistics"} and not needs_statistics(settings):
+            raise UsageError(
+                "These settings use no corpus statistics. IDF belongs to --method tfidf and "
+                "simhash, and boilerplate to --ignore-boilerplate."
+            )
+        if "bad_rows" in files:
+            check_format(files["bad_rows"])
+        return cls(read, settings, resources(**using), files)
+
+    def load_statistics(self) -> Statistics | None:
+        if "statistics" not in self.files:
+            return None
+        from twinsift._methods.statistics import load_statistics
+
+        return load_statistics(self.files["statistics"], self.settings)
+
+    def outputs(self, inputs: Sequence[str]) -> Outputs:
+        return Outputs([*inputs, *filter(None, [self.files.get("statistics")])])
+
+
+class SideOutputs:
+    """--bad-rows and --save-statistics, claimed before the search and written after it."""
+
+    def __init__(self, request: Request, outputs: Outputs) -> None:
+        self._bad_rows = staged(outputs, request.files.get("bad_rows"))
+        self._statistics = staged(outputs, request.files.get("save_statistics"))
+
+    def write(self, found: Search) -> None:
+        if self._bad_rows:
+            write_tables(self._bad_rows, chain([bad_rows_table([])], found.catalog.bad_rows()))
+        if self._statistics:
+            from twinsift._methods.statistics import save_statistics
+
+            save_statistics(self._statistics, found.method.settings, found.statistics)
+
+
+def staged(outputs: Outputs, path: FilePath | None) -> Destination | None:
+    return None if path is None else outputs.stage(path)
+
+
+def write_tables(destination: Destination, tables: Iterator[pa.Table]) -> None:
+    """Write a report that comes in at least one table."""
+    first = next(tables)
+    with table_writer(destination, first.schema) as write:
+        for table in chain([first], tables):
+            write(table)
+
+
+def counts_and_settings(found: Search) -> dict[str, Any]:
+    """The part of a summary that every search has."""
+    settings = found.method.settings.to_dict()
+    return {
+        "documents": found.catalog.total("documents"),
+        "empty": found.catalog.total("empty"),
+        "bad_rows": found.catalog.total("bad_rows", with_reference=True),
+        **{name: value for name, value in settings.items() if name != "content"},
+    }

@@ -1,0 +1,146 @@
+"""What the sketch stage noted about each document, by its number in the job."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from twinsift._arrays import I32, I64, offsets_of
+from twinsift._batch.workfile import WorkFile
+from twinsift._io.columns import from_numpy, from_strings, to_numpy
+from twinsift._io.shard import Shard
+from twinsift.errors import InputError, TwinsiftWarning
+
+MAX_DOCUMENTS = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Labels:
+    """How outputs name some documents. It outlives the work files."""
+
+    documents: I32
+    """Ascending."""
+    ids: pa.Array
+    files: I32
+    rows: I64
+    file_names: pa.Array
+
+    def of(self, documents: I32) -> tuple[pa.Array, pa.Array, pa.Array]:
+        """The id, file and row of each of these, which must be among `documents`."""
+        at = self.documents.searchsorted(documents)
+        files = self.file_names.take(from_numpy(self.files[at]))
+        return self.ids.take(from_numpy(at)), files, from_numpy(self.rows[at])
+
+
+class Catalog:
+    def __init__(
+        self, shards: Sequence[Shard], sketched: Sequence[WorkFile], reference: int
+    ) -> None:
+        """The first `reference` shards are the reference corpus."""
+        self.shards, self.sketched, self.reference_shards = shards, sketched, reference
+        self.firsts = offsets_of(self._facts("documents"))
+        """Each shard's first document, and then the count of all."""
+        self.documents, self.references = int(self.firsts[-1]), int(self.firsts[reference])
+        if self.documents > MAX_DOCUMENTS:
+            raise InputError(f"One run takes up to {MAX_DOCUMENTS:,} documents. Split the corpus.")
+        inputs = [(at < reference, shard.source) for at, shard in enumerate(shards)]
+        starts_file = np.array([True, *(a != b for a, b in pairwise(inputs))])
+        self.files = starts_file.cumsum(dtype=np.int32) - 1
+        """Each shard's input, numbered across the reference and the corpus."""
+        self.first_shards = starts_file.nonzero()[0]
+        """Each input's first shard."""
+
+    def total(self, fact: str, with_reference: bool = False) -> int:
+        return int(self._facts(fact)[0 if with_reference else self.reference_shards :].sum())
+
+    def column(self, name: str) -> NDArray[Any]:
+        """`sizes` or `sketches` of all documents; there must be some."""
+        return read_column(self.sketched, name)
+
+    def by_shard(self, documents: I32) -> Iterator[tuple[int, slice, I64]]:
+        """Cut ascending documents up: a shard, its slice of them, and their numbers within it."""
+        for shard, (start, stop) in enumerate(pairwise(documents.searchsorted(self.firsts))):
+            if start < stop:
+                yield shard, slice(start, stop), documents[start:stop] - self.firsts[shard]
+
+    def labels(self, *mentions: I32) -> Labels:
+        """The labels of every document that is mentioned."""
+        wanted = np.zeros(self.documents, np.bool_)
+        for mentioned in mentions:
+            wanted[mentioned] = True
+        documents = wanted.nonzero()[0].astype(np.int32)
+        files, rows = np.empty(len(documents), np.int32), np.empty(len(documents), np.int64)
+        rows_before = offsets_of(self._facts("documents") + self._facts("bad_rows"))
+        kind = pa.int64() if self._facts("integer_ids").all() else pa.large_string()
+        ids = [pa.nulls(0, kind)]
+        for shard, part, local in self.by_shard(documents):
+            places = rows_before[shard] + self.sketched[shard].read("rows")[local]
+            files[part] = self.files[shard]
+            rows[part] = places - rows_before[self.first_shards[self.files[shard]]] + 1
+            if shard >= self.reference_shards:
+                places -= rows_before[self.reference_shards]
+            found = self._ids(shard, local).cast(kind)
+            ids.append(
+                found.fill_null(from_numpy(places).cast(kind)) if found.null_count else found
+            )
+        names = from_strings(self.shards[shard].name for shard in self.first_shards)
+        return Labels(documents, pa.concat_arrays(ids), files, rows, names)
+
+    def bad_rows(self) -> Iterator[pa.RecordBatch]:
+        """The rows that were set aside, with lines counted from the start of their input."""
+        lines_before = offsets_of(self._facts("lines"))
+        for shard, work in enumerate(self.sketched):
+            shift = lines_before[shard] - lines_before[self.first_shards[self.files[shard]]]
+            for batch in work.batches("bad") if work.parts("bad") else ():
+                lines = from_numpy(to_numpy(batch.column("line")) + shift)
+                yield batch.set_column(batch.schema.get_field_index("line"), "line", lines)
+
+    def warn_of_repeated_ids(self) -> None:
+        if not self.total("documents"):
+            return
+        own = self.sketched[self.reference_shards :]
+        hashes = read_column(own, "id_hashes")
+        hashes.sort()
+        repeated = hashes[1:][(hashes[1:] == hashes[:-1]) & (hashes[1:] != 0)]
+        if len(repeated):
+            del hashes
+            both = (read_column(own, "id_hashes") == repeated[0]).nonzero()[0][:2] + self.references
+            documents = both.astype(np.int32)
+            ids, files, rows = (part.to_pylist() for part in self.labels(documents).of(documents))
+            warnings.warn(
+                f"Ids are not unique: {len(repeated):,} of the rows repeat an earlier row's id, "
+                f"such as {ids[0]!r} in {files[0]} row {rows[0]} and {files[1]} row {rows[1]}. "
+                "Each is judged by its own content; tell them apart by file and row.",
+                TwinsiftWarning,
+                stacklevel=2,
+            )
+
+    def _facts(self, name: str) -> I64:
+        return np.array([work.facts[name] for work in self.sketched], np.int64)
+
+    def _ids(self, shard: int, local: I64) -> pa.Array:
+        found, first = [], 0
+        for batch in self.sketched[shard].batches("ids"):
+            start, stop = local.searchsorted([first, first + len(batch)])
+            found.append(batch.column(0).take(from_numpy(local[start:stop] - first)))
+            first += len(batch)
+        return pa.concat_arrays(found)
+
+
+def read_column(sketched: Sequence[WorkFile], name: str) -> NDArray[Any]:
+    """An array with a row for each document of these shards, read without a second copy."""
+    filled = [work for work in sketched if work.parts(name)]
+    _, dtype, shape = filled[0].index[name][0]
+    column = np.empty((sum(work.facts["documents"] for work in filled), *shape[1:]), dtype)
+    at = 0
+    for work in filled:
+        with work.open() as reader:
+            for part, (_, _, shape) in enumerate(work.index[name]):
+                reader.read_into(column[at : at + shape[0]], name, part, 0)
+                at += shape[0]
+    return column

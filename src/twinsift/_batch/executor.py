@@ -1,0 +1,102 @@
+"""Running a stage's tasks on a `concurrent.futures.Executor`."""
+
+import itertools
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+from twinsift._progress import Advance, stage
+
+T = TypeVar("T")
+Task: TypeAlias = Callable[[], T]
+
+_GRACE_SECONDS = 1.0
+_current = threading.local()
+
+
+class Runner(Protocol):
+    @property
+    def workers(self) -> int:
+        """How many tasks run at once."""
+
+    @property
+    def local(self) -> bool:
+        """Tasks share this process's memory."""
+
+    def run(self, name: str, tasks: Iterable[Task[T]], weights: list[int]) -> Iterator[T]:
+        """The results in order. Each task's weight is its share of the stage's progress."""
+
+
+class _StoppedError(Exception):
+    """Ends a task whose run has failed or was interrupted."""
+
+
+def tick(amount: int = 0) -> None:
+    """Tasks call this between batches, to report progress and to be stopped promptly."""
+    pulse: Advance | None = getattr(_current, "pulse", None)
+    if pulse:
+        pulse(amount)
+
+
+def in_order(
+    executor: Executor, tasks: Iterable[Task[T]], ahead: int, pending: deque[Future[T]]
+) -> Iterator[T]:
+    """Results in order, with at most `ahead` tasks submitted and not yet handed over."""
+    waiting = iter(tasks)
+    pending.extend(executor.submit(task) for task in itertools.islice(waiting, ahead))
+    while pending:
+        result = pending[0].result()
+        pending.popleft()
+        pending.extend(executor.submit(task) for task in itertools.islice(waiting, 1))
+        yield result
+
+
+class _Threads:
+    local = True
+
+    def __init__(self, pool: Executor, workers: int) -> None:
+        self._pool, self.workers = pool, workers
+
+    def run(self, name: str, tasks: Iterable[Task[T]], weights: list[int]) -> Iterator[T]:
+        stopped = threading.Event()
+        pending: deque[Future[T]] = deque()
+        with stage(name, sum(weights)) as advance:
+            watched = (
+                _watched(*pair, advance, stopped) for pair in zip(tasks, weights, strict=True)
+            )
+            try:
+                yield from in_order(self._pool, watched, 4 * self.workers, pending)
+            finally:
+                stopped.set()
+                # A task that is compiling a kernel cannot stop, and is not worth waiting for.
+                wait([future for future in pending if not future.cancel()], _GRACE_SECONDS)
+
+
+def _watched(task: Task[T], weight: int, advance: Advance, stopped: threading.Event) -> Task[T]:
+    def pulse(amount: int) -> None:
+        nonlocal weight
+        if stopped.is_set():
+            raise _StoppedError
+        amount = min(amount, weight)
+        weight -= amount
+        advance(amount)
+
+    def run() -> Any:
+        _current.pulse = pulse
+        result = task()
+        pulse(weight)
+        return result
+
+    return run
+
+
+@contextmanager
+def threads(workers: int) -> Iterator[Runner]:
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="twinsift")
+    try:
+        yield _Threads(pool, workers)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)

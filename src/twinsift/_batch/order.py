@@ -1,0 +1,110 @@
+"""The order in which documents are visited: the first of a cluster in it is the one kept."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from twinsift._arrays import I32, Bools
+from twinsift._batch.workfile import WorkFile
+from twinsift._io.columns import from_numpy, from_strings, to_numpy, validity, whole
+from twinsift._io.shard import Batch
+from twinsift._kernels.rule import CONTAINMENT
+from twinsift._methods.method import Features, Method
+from twinsift._methods.scores import distinct_counts
+from twinsift._settings.keep import Keep
+from twinsift.errors import InputError
+
+# Text that starts like a number or names a month would be misplaced by sorting it as text.
+_NUMBER_OR_DATE = (
+    r"(?i)^[-+$€£]?\d[\d\s.,/:'%-]*([ap]m)?$|^\d{4}\s?[-/.年년]\s?\d|^\d{1,2}[/.]\d{1,2}[/.]\d"
+    r"|(^|[\s-])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\s.-]+\d"
+)
+_RFC_2822 = re.compile(r"(\w{3}, )?\d{1,2} [A-Za-z]{3} \d{4} \d")
+
+
+def sort_values(keep: Keep, batch: Batch, method: Method, features: Features) -> pa.Array | None:
+    """What `keep` sorts a batch's documents by: lengths, or a column as text."""
+    if keep.column is not None:
+        try:
+            return batch.columns[keep.column].cast(pa.large_string())
+        except pa.ArrowException:
+            raise InputError(
+                f"--keep {keep} needs numbers, dates or text, but that column holds "
+                f"{batch.columns[keep.column].type}."
+            ) from None
+    if keep.order != "longest":
+        return None
+    if method.rule.measure == CONTAINMENT or "text" not in batch.content.column_names:
+        # Only a text with at least as many distinct shingles can contain another.
+        return from_numpy(distinct_counts(features))
+    import pyarrow.compute as pc
+
+    return pc.utf8_length(batch.content.column("text"))
+
+
+def visiting_order(keep: Keep, candidates: I32, references: int, own: Sequence[WorkFile]) -> I32:
+    """Sort ascending documents. The reference's stay first; `own` are the other shards' files."""
+    fixed, moving = np.split(candidates, [candidates.searchsorted(references)])
+    if keep.order == "first" or not len(moving):
+        return candidates
+    if keep.order == "last":
+        return np.concatenate([fixed, moving[::-1]])
+    column = pa.chunked_array([batch.column(0) for work in own for batch in work.batches("order")])
+    values, present = _comparable(keep, column)
+    values, present = values[moving - references], present[moving - references]
+    ranks = np.unique(values, return_inverse=True)[1]
+    signed = np.where(present, ranks if keep.order == "min" else -ranks, len(ranks))
+    return np.concatenate([fixed, moving[np.argsort(signed, kind="stable")]])
+
+
+def _comparable(keep: Keep, column: pa.ChunkedArray) -> tuple[NDArray[Any], Bools]:
+    """Numbers that sort as the column should, and which of them are there."""
+    if pa.types.is_large_string(column.type):
+        column = _parsed(keep, column)
+    array = whole(column)
+    values = to_numpy(array)
+    return values, validity(array) & (values == values)
+
+
+def _parsed(keep: Keep, column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+    import pyarrow.compute as pc
+
+    column = pc.utf8_trim_whitespace(column)
+    column = pc.if_else(
+        pc.equal(column, from_strings([""])[0]), pa.nulls(1, column.type)[0], column
+    )
+    for kind in (pa.int64(), pa.float64()):
+        try:
+            return column.cast(kind)
+        except pa.ArrowInvalid:
+            continue
+    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
+        try:
+            return column.cast(kind).cast(pa.int64())
+        except pa.ArrowInvalid:
+            continue
+    if not pc.any(pc.match_substring_regex(column, _NUMBER_OR_DATE)).as_py():
+        ranks = pc.rank(column, tiebreaker="dense")
+        return from_numpy(to_numpy(whole(ranks)), validity(whole(column)))
+    encoded = whole(column).dictionary_encode()
+    times = np.array([_seconds(keep, value) for value in encoded.dictionary.to_pylist()])
+    return from_numpy(times).take(encoded.indices)
+
+
+def _seconds(keep: Keep, value: str) -> float:
+    """A time in a column that mixes ways of writing one. Without a zone it is UTC."""
+    try:
+        time = (parsedate_to_datetime if _RFC_2822.match(value) else datetime.fromisoformat)(value)
+    except ValueError:
+        raise InputError(
+            f"--keep {keep} cannot order the value {value[:60]!r}: the column must hold only plain "
+            "numbers (1234.5), only unambiguous dates (2024-01-02, 2024-01-02T09:30:00+01:00), "
+            "or only text that looks like neither."
+        ) from None
+    return (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()

@@ -1,0 +1,81 @@
+"""Every match of a search, in input order, however many there are."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from twinsift._arrays import I32, offsets_of
+from twinsift._batch.removals import ROWS_AT_ONCE
+from twinsift._batch.search import Search
+from twinsift._io.columns import from_numpy, from_strings
+from twinsift._kernels.rule import CONTAINMENT
+
+_COLUMNS = {"match": np.int32, "document": np.int32, "similarity": np.float64, "inside": np.bool_}
+_WAVE_PAIRS = 2_000_000
+
+
+class PairList:
+    """Reads the search's files, once for each wave of pairs that it sorts."""
+
+    def __init__(self, search: Search) -> None:
+        self._search = search
+        later, counts = np.zeros((2, search.catalog.documents), np.int32)
+        for a, b, *_ in self._parts():
+            np.add.at(counts, a, 1)
+            later[b] = 1
+        self._before = offsets_of(counts)
+        self._labels = search.catalog.labels(np.flatnonzero(counts | later).astype(np.int32))
+
+    def __len__(self) -> int:
+        return int(self._before[-1])
+
+    def tables(self) -> Iterator[pa.Table]:
+        """The pairs by their first document and then their second, in at least one table."""
+        if not len(self):
+            yield self._table(*(np.empty(0, kind) for kind in _COLUMNS.values()))
+        start = 0
+        while self._before[start] < len(self):
+            reach = self._before.searchsorted(self._before[start] + _WAVE_PAIRS, "right") - 1
+            stop = max(start + 1, int(reach))
+            parts = [
+                [column[(part[0] >= start) & (part[0] < stop)] for column in part]
+                for part in self._parts()
+            ]
+            wave = [np.concatenate(column) for column in zip(*parts, strict=True)]
+            order = (wave[0].astype(np.int64) << 32 | wave[1]).argsort()
+            for at in range(0, len(order), ROWS_AT_ONCE):
+                yield self._table(*(column[order[at : at + ROWS_AT_ONCE]] for column in wave))
+            start = stop
+
+    def _parts(self) -> Iterator[list[NDArray[Any]]]:
+        for work in self._search.matched:
+            with work.open() as reader:
+                for part in work.parts("match"):
+                    yield [reader.read(name, part) for name in _COLUMNS]
+
+    def _table(self, a: I32, b: I32, *scores: NDArray[Any]) -> pa.Table:
+        (id_a, file_a, row_a), (id_b, file_b, row_b) = self._labels.of(a), self._labels.of(b)
+        similarity, b_inside = scores
+        columns = {"id_a": id_a, "id_b": id_b, "similarity": from_numpy(similarity)}
+        method = self._search.method
+        if method.settings.method == "simhash":
+            columns["distance"] = from_numpy(self._distances(a, b))
+        if method.rule.measure == CONTAINMENT:
+            sides = from_strings(["a_in_b", "b_in_a"])
+            columns["direction"] = sides.take(from_numpy(b_inside.astype(np.int8)))
+        return pa.table(
+            columns | {"file_a": file_a, "row_a": row_a, "file_b": file_b, "row_b": row_b}
+        )
+
+    def _distances(self, a: I32, b: I32) -> NDArray[np.int64]:
+        if not len(a):
+            return np.empty(0, np.int64)
+        return np.bitwise_count(self._sketches[a, 0] ^ self._sketches[b, 0]).astype(np.int64)
+
+    @cached_property
+    def _sketches(self) -> NDArray[np.uint64]:
+        return self._search.catalog.column("sketches")

@@ -1,0 +1,79 @@
+"""`twinsift dedup`."""
+
+import time
+from typing import Any
+
+import click
+
+from twinsift._cli import options
+from twinsift._cli.console import counted, summarise
+
+
+@click.command()
+@options.inputs
+@click.option("-o", "--output", metavar="FILE", help="Write the kept rows here.")
+@click.option("--duplicates", metavar="FILE", help="List each removed document and what it copies.")
+@click.option(
+    "--against",
+    metavar="REFERENCE",
+    multiple=True,
+    help="Also remove what matches this corpus, which is only read. Repeatable.",
+)
+@click.option("--annotate", is_flag=True, help="Write every row to -o, with cluster and verdict.")
+@click.option(
+    "--keep",
+    metavar="ORDER",
+    help="first, last, longest, min:COL or max:COL.  [default: first; containment longest]",
+)
+@click.option(
+    "--linkage",
+    type=click.Choice(["direct", "transitive"]),
+    default="direct",
+    help="direct removes what matches a kept document; transitive follows chains of matches.  "
+    "[default: direct]",
+)
+@options.read_options
+@options.match_options
+@options.shared("--save-statistics")
+@options.resource_options
+@options.reported
+def dedup(inputs: tuple[str, ...], against: tuple[str, ...], **given: Any) -> None:
+    """Remove copies and near-copies, and say what each one copies.
+
+    INPUT is a file, folder, glob or URL, or - for standard input. An output's extension picks its
+    format.
+    """
+    started = time.monotonic()
+    options.one_use_of_stdout(given["output"], given["duplicates"], given["bad_rows"])
+    from twinsift._api.dedup import dedup as run
+    from twinsift._io.locations import Location
+
+    reference = [Location(name) for name in against] or None
+    summary = run([Location(name) for name in inputs], against=reference, **given).summary
+    summarise(summary, _message(summary, given, time.monotonic() - started))
+
+
+def _message(summary: dict[str, Any], given: dict[str, Any], seconds: float) -> str:
+    share = summary["removed"] / max(summary["documents"], 1)
+    lines = [
+        f"{counted(summary['documents'], 'document')}: {summary['kept']:,} kept, "
+        f"{summary['removed']:,} {'marked as duplicates' if given['annotate'] else 'removed'} "
+        f"({share:.1%}), by {summary['method']} at {summary['threshold']}, in {seconds:.1f} s."
+    ]
+    if summary["empty"]:
+        lines.append(f"Kept as empty, with nothing to compare: {summary['empty']:,}.")
+    if summary["bad_rows"]:
+        lines.append(f"{counted(summary['bad_rows'], 'bad row')} set aside in {given['bad_rows']}.")
+    if summary["closed_buckets"]:
+        lines.append(
+            f"{counted(summary['closed_buckets'], 'crowded bucket')} closed: many different "
+            "documents share text, such as a template. --recall does not cover those buckets; "
+            "--audit measures what was missed."
+        )
+    written = [given[name] for name in ("output", "duplicates") if given[name]]
+    lines.append(
+        f"Wrote {' and '.join(written)}."
+        if written
+        else "No rows were written: add -o FILE for the kept ones, --duplicates FILE for the rest."
+    )
+    return "\n".join(lines)

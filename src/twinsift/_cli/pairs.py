@@ -1,0 +1,32 @@
+"""`twinsift pairs`."""
+
+from typing import Any
+
+import click
+
+from twinsift._cli import options
+from twinsift._cli.console import counted, summarise
+
+
+@click.command()
+@options.inputs
+@click.option("-o", "--output", metavar="FILE", required=True, help="Write the pairs here.")
+@options.read_options
+@options.match_options
+@options.shared("--save-statistics")
+@options.resource_options
+@options.reported
+def pairs(inputs: tuple[str, ...], output: str, **given: Any) -> None:
+    """List every pair of documents that match, with its exact similarity."""
+    options.one_use_of_stdout(output, given["bad_rows"])
+    from twinsift._api.pairs import write_pairs
+    from twinsift._io.locations import Location
+
+    summary = write_pairs([Location(name) for name in inputs], output, **given)
+    message = (
+        f"{counted(summary['pairs'], 'pair')} among {counted(summary['documents'], 'document')}, "
+        f"by {summary['method']} at {summary['threshold']}. Wrote {output}."
+    )
+    if summary["bad_rows"]:
+        message += f"\n{counted(summary['bad_rows'], 'bad row')} set aside in {given['bad_rows']}."
+    summarise(summary, message)
