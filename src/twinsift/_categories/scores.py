@@ -43,7 +43,7 @@ def fit_scorer(vectors: sparse.csr_array, truth: Bools, settings: TrainSettings)
 
 
 def _evidence(vectors: sparse.csr_array, members: Bools) -> F64:
-    """Naive Bayes: the log of how much likelier each feature is inside the category than outside."""
+    """Naive Bayes: the log of how much likelier each feature is in the category than outside."""
     outside, inside = MultinomialNB(alpha=_SMOOTHING).fit(vectors, members).feature_log_prob_
     evidence: F64 = inside - outside
     return evidence
