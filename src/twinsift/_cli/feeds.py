@@ -12,6 +12,7 @@ from twinsift._cli.console import counted, printable, say, summarise, wants_json
 from twinsift._cli.options import reported
 from twinsift._extras import needs_extra
 from twinsift._settings.duration import seconds
+from twinsift.errors import UsageError
 
 if TYPE_CHECKING:
     from twinsift._feeds.poll import Report
@@ -112,11 +113,11 @@ def poll(
         from twinsift._feeds.poll import poll, poll_every
     from twinsift._store.engine import Engine
 
-    interval = None if every is None else seconds("--every", every)
+    interval = None if every is None else _positive_seconds("--every", every)
     limits = Limits(
         allow_private=allow_private,
         per_host=per_host,
-        deadline_seconds=seconds("--deadline", deadline),
+        deadline_seconds=_positive_seconds("--deadline", deadline),
     )
     with Engine(store) as engine:
         once = partial(poll, engine, limits, pages=not no_pages)
@@ -142,7 +143,9 @@ def submit(
         from twinsift._feeds.submit import submit
     from twinsift._store.engine import Engine
 
-    limits = Limits(allow_private=allow_private, deadline_seconds=seconds("--deadline", deadline))
+    limits = Limits(
+        allow_private=allow_private, deadline_seconds=_positive_seconds("--deadline", deadline)
+    )
     with Engine(store, create=True) as engine:
         result = submit(engine, url, categories, limits)
     article = result.article
@@ -151,6 +154,13 @@ def submit(
     stored = "Already stored" if result.status == "unchanged" else "Stored"
     repeat = article.duplicate_of and f", a duplicate of {article.duplicate_of} ({article.reason})"
     summarise(result.summary(), f"{stored} as {article.id}{repeat or ''}.")
+
+
+def _positive_seconds(option: str, value: str) -> float:
+    length = seconds(option, value)
+    if not 0 < length <= seconds(option, "52w"):
+        raise UsageError(f"{option} must be longer than 0s and at most 52w, not {value!r}.")
+    return length
 
 
 def _subscribe(store: str, titled_urls: Sequence[tuple[str, str]]) -> None:

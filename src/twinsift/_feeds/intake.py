@@ -3,27 +3,29 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 from twinsift._feeds.crawler import Crawler, PostponedError
 from twinsift._feeds.fetch import FetchError, Response
 from twinsift._feeds.items import identity
 from twinsift._feeds.limits import MAX_PAGE_ATTEMPTS, back_off
 from twinsift._feeds.network import Network
-from twinsift._feeds.page import Page, read_page
+from twinsift._feeds.page import Page, is_notice, read_page
 from twinsift._feeds.repeats import keeper
 from twinsift._feeds.urls import address, without_tracking
 from twinsift._store import feeds, filings
-from twinsift._store.documents import Document, Stored, Verdict
+from twinsift._store.documents import Document, Verdict
 from twinsift._store.feeds import Item, Pending
 from twinsift._store.writer import Writer
+
+Outcome: TypeAlias = Page | FetchError | None
+"""What came of asking for a page: None if nobody asked."""
 
 
 @dataclass(frozen=True)
 class Arrival:
-    """An item with what came of asking for its page: None if nobody asked."""
-
     pending: Pending
-    outcome: Page | FetchError | None
+    outcome: Outcome
 
     @property
     def page(self) -> Page | None:
@@ -34,18 +36,16 @@ class Arrival:
         return self.outcome if isinstance(self.outcome, FetchError) else None
 
 
-def fetch_pages(
-    network: Network, crawler: Crawler, items: Sequence[Item]
-) -> list[Page | FetchError | None]:
+def fetch_pages(network: Network, crawler: Crawler, items: Sequence[Item]) -> list[Outcome]:
     """The page of each item that has one. A link that several share is asked for once."""
     links = [_article_link(item) for item in items]
-    outcomes: dict[str | None, Page | FetchError | None] = {None: None}
+    outcomes: dict[str | None, Outcome] = {None: None}
     for link, answer in network.fetch_all(dict.fromkeys(filter(None, links)), crawler.page):
         try:
             outcomes[link] = read_page(answer) if isinstance(answer, Response) else answer
         except FetchError as error:
             outcomes[link] = error
-    return [outcomes[link] for link in links]
+    return [_vetted(outcomes[link], item) for link, item in zip(links, items, strict=True)]
 
 
 def admit(writer: Writer, arrivals: Sequence[Arrival]) -> dict[int, Verdict]:
@@ -68,6 +68,12 @@ def admit(writer: Writer, arrivals: Sequence[Arrival]) -> dict[int, Verdict]:
 
 def _article_link(item: Item) -> str | None:
     return item.link if item.link and item.has_page and address(item.link) else None
+
+
+def _vetted(outcome: Outcome, item: Item) -> Outcome:
+    if isinstance(outcome, Page) and is_notice(outcome, item):
+        return FetchError("the page shows a notice in place of the article")
+    return outcome
 
 
 def _document(writer: Writer, arrival: Arrival) -> Document | None:
@@ -100,20 +106,18 @@ def _fold(writer: Writer, verdict: Verdict, arrival: Arrival) -> None:
     page = arrival.page
     urls = [_article_link(arrival.pending.item), page and page.fetched_url, page and page.url]
     addresses = {place for url in urls if url and (place := address(url))}
-    for other in feeds.record_addresses(writer.db, verdict.number, addresses):
-        _join(writer, *writer.documents(sorted((other, verdict.number))))
-    if writer.documents([verdict.number])[0].duplicate_of is None:
-        writer.fold_contained(verdict.id)
+    others = feeds.record_addresses(writer.db, verdict.number, addresses)
+    if others and verdict.status != "added":
+        writer.link(verdict.id, None)  # with its new text, it may be the one to keep
+    head = verdict.number
+    for other in others:
+        first, second = writer.documents(sorted((head, other)))
+        if kept := keeper(first, second):
+            writer.link((second if kept is first else first).id, kept.id)
+            head = kept.number
+    writer.fold_contained(verdict.id)
     if verdict.status == "updated":
         filings.mark_outdated(writer.db, verdict.number)
-
-
-def _join(writer: Writer, first: Stored, second: Stored) -> None:
-    kept = keeper(first, second)
-    if kept is second and second.duplicate_of == (first.duplicate_of or first.id):
-        writer.link(second.id, None)
-    if kept:
-        writer.link((second if kept is first else first).id, kept.id)
 
 
 def _schedule(writer: Writer, arrival: Arrival, document: int | None) -> None:

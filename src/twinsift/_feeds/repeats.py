@@ -1,9 +1,7 @@
 """Which of two articles at one URL is kept. Repeats by text are the store's own business."""
 
-from itertools import pairwise
-
+from twinsift._feeds.overlap import overlap
 from twinsift._store.documents import Stored
-from twinsift._text.tokens import tokens
 
 # A teaser is shorter than this share of its article.
 _TEASER_SHARE = 0.9
@@ -22,7 +20,10 @@ def _is_teaser(short: Stored, full: Stored) -> bool:
     """A feed's own text may be any summary. A page cut off by a paywall lies inside the article."""
     if len(short.text) >= _TEASER_SHARE * len(full.text):
         return False
-    return short.metadata.get("text_from") != "page" or _overlap(short, full) >= _EXCERPT_OVERLAP
+    return (
+        short.metadata.get("text_from") != "page"
+        or overlap(short.text, full.text) >= _EXCERPT_OVERLAP
+    )
 
 
 def _link_was_reused(first: Stored, second: Stored) -> bool:
@@ -32,11 +33,5 @@ def _link_was_reused(first: Stored, second: Stored) -> bool:
         and (first.source, first.metadata.get("link"))
         == (second.source, second.metadata.get("link"))
         and first.title != second.title
-        and _overlap(first, second) < _UNRELATED_OVERLAP
+        and overlap(first.text, second.text) < _UNRELATED_OVERLAP
     )
-
-
-def _overlap(a: Stored, b: Stored) -> float:
-    """The share of the shorter text's pairs of words that the longer has too; 1 if it has none."""
-    smaller, larger = sorted((set(pairwise(tokens(article.text))) for article in (a, b)), key=len)
-    return len(smaller & larger) / len(smaller) if smaller else 1

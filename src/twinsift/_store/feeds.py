@@ -194,7 +194,7 @@ def record_addresses(db: Connection, number: int, addresses: Collection[str]) ->
 
 def count_duplicates(db: Connection, numbers: Collection[int]) -> int:
     [(count,)] = db.execute(
-        "SELECT count(duplicate_of) FROM documents WHERE number IN (SELECT value FROM json_each(?))",
+        "SELECT count(duplicate_of) FROM json_each(?) CROSS JOIN documents ON number = value",
         (json.dumps(list(numbers)),),
     )
     return int(count)
