@@ -1,0 +1,80 @@
+"""Learning in how many documents each term occurs, in bounded memory."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from twinsift._arrays import I64, U32, U64
+from twinsift._methods.method import Scan, Statistics
+from twinsift._text.numbering import Numbering
+from twinsift._text.terms import count_terms
+
+MOST_TERMS = 4_000_000
+"""Up to here every term has its own count."""
+POOL_BITS = 24
+"""Beyond it, terms whose hashes start with the same bits share one."""
+
+
+def learn_frequencies(scan: Scan, texts: Callable[[pa.RecordBatch], pa.Array]) -> Statistics:
+    """`documents`, sorted `terms` and their `frequencies`; with no `terms`, one for each pool."""
+    tally = _Tally()
+    for part in scan("Counting terms", partial(_count_shard, texts)):
+        tally.merge(part)
+    return tally.statistics()
+
+
+def pools_of(hashes: U64) -> I64:
+    return (hashes >> np.uint64(64 - POOL_BITS)).view(np.int64)
+
+
+def _count_shard(
+    texts: Callable[[pa.RecordBatch], pa.Array], contents: Iterator[pa.RecordBatch]
+) -> Statistics:
+    tally = _Tally()
+    for content in contents:
+        tally.documents += len(content)
+        tally.add(count_terms(texts(content)).hashes, np.uint32(1))
+    return tally.statistics()
+
+
+class _Tally:
+    """Sums alone decide the result, so it does not depend on order or on how shards are cut."""
+
+    def __init__(self) -> None:
+        self.documents = 0
+        self._terms: Numbering | None = Numbering()
+        self._counts = np.zeros(0, np.uint32)
+
+    def add(self, hashes: U64, counts: U32 | np.uint32) -> None:
+        if self._terms is None:
+            np.add.at(self._counts, pools_of(hashes), counts)
+            return
+        numbers = self._terms.add(hashes)
+        if len(self._terms) > len(self._counts):
+            self._counts = np.pad(self._counts, (0, len(self._terms)))
+        np.add.at(self._counts, numbers, counts)
+        if len(self._terms) > MOST_TERMS:
+            self._pool()
+
+    def merge(self, part: Statistics) -> None:
+        self.documents += part["documents"].item()
+        if len(part["terms"]) == len(part["frequencies"]):
+            self.add(part["terms"], part["frequencies"])
+        else:
+            self._pool()
+            self._counts += part["frequencies"]
+
+    def statistics(self) -> Statistics:
+        terms, counts = np.empty(0, np.uint64), self._counts
+        if self._terms is not None:
+            order = self._terms.hashes.argsort()
+            terms, counts = self._terms.hashes[order], counts[order]
+        return {"documents": np.array([self.documents]), "terms": terms, "frequencies": counts}
+
+    def _pool(self) -> None:
+        if self._terms is not None:
+            hashes, counts = self._terms.hashes, self._counts[: len(self._terms)]
+            self._terms, self._counts = None, np.zeros(1 << POOL_BITS, np.uint32)
+            self.add(hashes, counts)

@@ -1,0 +1,90 @@
+"""Cosine of TF-IDF weights, with candidates from banded weighted MinHash."""
+
+import math
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+import pyarrow as pa
+
+from twinsift._arrays import U32, U64, offsets_of
+from twinsift._kernels.minhash import band_keys
+from twinsift._kernels.rule import COSINE, WITHIN_DISTANCE, Rule
+from twinsift._kernels.weighted_minhash import sign_weighted, sketch_signatures
+from twinsift._methods.method import Features, Keys
+from twinsift._methods.seeds import mixing_seed
+from twinsift._methods.weighting import Weighting
+from twinsift._settings.banding import bands_needed, choose_banding
+from twinsift._settings.match import MatchSettings
+
+_SKETCH_WORDS = 4
+_SKETCH_BITS = 64 * _SKETCH_WORDS
+# Unrelated texts share common words, so bands need more rows here than they do for shingles.
+_PREFERRED_SIGNATURE = 360
+_MOST_ROWS = 16
+_SCREEN_SHARE = 0.1
+"""Of the misses that --recall allows, the part that the screen may cause."""
+
+
+class TfIdf:
+    def __init__(
+        self,
+        settings: MatchSettings,
+        texts: Callable[[pa.RecordBatch], pa.Array],
+        weighting: Weighting,
+    ) -> None:
+        self.settings = settings
+        self._texts, self._weighting = texts, weighting
+        self._bands, self._rows = banding(settings)
+        cutoff = _most_bits_apart(agreement(settings.threshold), settings.recall)
+        self.rule = Rule(COSINE, settings.threshold, settings.bucket_limit, WITHIN_DISTANCE, cutoff)
+
+    def features(self, content: pa.RecordBatch) -> Features:
+        terms = self._weighting.weigh(self._texts(content), self.settings.keywords)
+        return Features(terms.offsets, terms.hashes, terms.weights)
+
+    def keys(self, features: Features) -> Keys:
+        banded = self._bands * self._rows
+        signatures, digests = self.sign(features, max(banded, _SKETCH_BITS))
+        sketches = np.empty((len(features), _SKETCH_WORDS), np.uint64)
+        sketch_signatures(signatures, sketches)
+        offsets = offsets_of((features.offsets[1:] > features.offsets[:-1]) * (self._bands + 1))
+        keys = np.empty(offsets[-1], np.uint64)
+        band_keys(features.offsets, signatures[:, :banded].copy(), digests, self._rows, keys)
+        return Keys(offsets, keys, sketches)
+
+    def sign(self, features: Features, bins: int) -> tuple[U32, U64]:
+        """Signatures of shape (documents, bins), and a digest of each document."""
+        signatures = np.empty((len(features), bins), np.uint32)
+        firsts, digests = np.empty(bins, np.uint64), np.empty(len(features), np.uint64)
+        seed = mixing_seed(self.settings.seed)
+        sign_weighted(
+            features.offsets, features.hashes, features.weights, seed, firsts, signatures, digests
+        )
+        return signatures, digests
+
+
+def agreement(cosine: float) -> float:
+    """The share of bins in which two texts with this cosine are taken to agree.
+
+    It is the cosine squared when one text extends the other, and less when they use the same terms
+    at different rates. The exponent was fitted to news in four languages.
+    """
+    return float(cosine**2.5)
+
+
+def banding(settings: MatchSettings) -> tuple[int, int]:
+    """Bands and rows: as given, or the steepest curve that keeps --recall."""
+    share, rows = agreement(settings.threshold), settings.rows
+    recall = 1 - (1 - settings.recall) * (1 - _SCREEN_SHARE)
+    if settings.bands is None and rows is None:
+        sizes = {r: r * bands_needed(share, recall, r) for r in range(2, _MOST_ROWS + 1)}
+        rows = max((r for r, size in sizes.items() if size <= _PREFERRED_SIGNATURE), default=None)
+    return choose_banding(share, recall, settings.bands, rows)
+
+
+def _most_bits_apart(share: float, recall: float) -> int:
+    differs = (1 - share) / 2
+    spread = math.sqrt(_SKETCH_BITS * differs * (1 - differs))
+    deviations = -NormalDist().inv_cdf((1 - recall) * _SCREEN_SHARE)
+    return math.ceil(_SKETCH_BITS * differs + deviations * spread) + 1

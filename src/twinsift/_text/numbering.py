@@ -1,0 +1,73 @@
+"""Numbering hashes 0, 1, 2, ... in order of first appearance, and counting them by document."""
+
+import numpy as np
+
+from twinsift._arrays import I32, I64, U64
+from twinsift._kernels.numbering import add_numbers, count_runs, find_numbers
+
+_SLOTS_PER_HASH = 2
+_LEAST_ROOM = 1 << 10
+
+
+class Numbering:
+    """A growing set of evenly spread hashes. Threads may share one that no longer grows."""
+
+    def __init__(self, hashes: U64 | None = None) -> None:
+        """`hashes`, which must be distinct, get the first numbers."""
+        self._rebuild(np.empty(0, np.uint64) if hashes is None else hashes)
+
+    def __len__(self) -> int:
+        return self._size
+
+    @property
+    def hashes(self) -> U64:
+        """By number."""
+        return self._known[: self._size]
+
+    def find(self, hashes: U64) -> I32:
+        """The number of each hash, or -1."""
+        numbers = np.empty(len(hashes), np.int32)
+        find_numbers(self._slots, self._known, hashes, numbers)
+        return numbers
+
+    def add(self, hashes: U64) -> I32:
+        """The number of each hash, new ones included."""
+        hashes = np.require(hashes, np.uint64, ["C", "W"])
+        numbers, done = np.empty(len(hashes), np.int32), 0
+        while True:
+            step, self._size = add_numbers(
+                self._slots, self._known, self._size, hashes[done:], numbers[done:]
+            )
+            done += step
+            if done == len(hashes):
+                return numbers
+            self._rebuild(self.hashes)
+
+    def __reduce__(self) -> tuple[type["Numbering"], tuple[U64]]:
+        return Numbering, (self.hashes,)
+
+    def _rebuild(self, hashes: U64) -> None:
+        room = max(_LEAST_ROOM, 1 << len(hashes).bit_length())
+        self._known, self._size = np.empty(room, np.uint64), 0
+        self._slots = np.full(_SLOTS_PER_HASH * room, -1, np.int32)
+        self.add(hashes)
+
+
+def count_numbers(starts: I64, ends: I64, numbers: I32, tally: I32) -> tuple[I64, I32, I32]:
+    """Offsets, distinct values and counts of each `numbers[starts[i]:ends[i]]`.
+
+    `tally` is scratch: a zero for every number.
+    """
+    offsets = np.empty(len(starts) + 1, np.int64)
+    distinct, counts = np.empty((2, len(numbers) + 1), np.int32)
+    count_runs(starts, ends, numbers, tally, offsets, distinct, counts)
+    return offsets, distinct[: offsets[-1]], counts[: offsets[-1]]
+
+
+def without_repeats(offsets: I64, hashes: U64) -> tuple[I64, U64]:
+    """Each run of hashes with only the first of each value."""
+    numbering = Numbering()
+    numbers = numbering.add(hashes)
+    tally = np.zeros(len(numbering), np.int32)
+    offsets, distinct, _ = count_numbers(offsets[:-1], offsets[1:], numbers, tally)
+    return offsets, numbering.hashes[distinct]
