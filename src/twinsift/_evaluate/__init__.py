@@ -1,0 +1,1 @@
+"""Measuring quality: against labels, and against an exhaustive search."""

@@ -1,0 +1,136 @@
+"""Which passages two texts share, in their original characters, for people to read."""
+
+import functools
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import regex
+
+from twinsift._arrays import I64, U64, Bools, offsets_of
+from twinsift._text.shingles import shingle_hashes
+from twinsift._text.tokens import TOKEN, normalise
+
+MARKED_CHARACTERS = 50_000
+_SHORTEST_CUT = 120
+_WORD_REACH = 20
+# Invisible characters go with what they follow, as they may stand between a letter and its accent.
+_CHARACTER = regex.compile(r"\X(?:\p{Default_Ignorable_Code_Point}+\p{M}*)?")
+_normalised = functools.lru_cache(1 << 15)(normalise)
+
+
+class Passage(NamedTuple):
+    kind: Literal["shared", "different", "omitted"]
+    text: str
+    """Empty when omitted."""
+    length: int
+    """How many characters of the original it stands for."""
+
+
+def passages(
+    a: str, b: str, unit: str = "word", size: int = 5, limit: int = MARKED_CHARACTERS
+) -> tuple[list[Passage], list[Passage]]:
+    """Cut each text into passages. A token is shared when a shingle of both texts covers it.
+
+    The first `limit` characters of each are marked, against the whole of the other, and the rest
+    is one omitted passage. That rest is only hashed, which is a hundred times faster.
+    """
+    in_a, in_b = _hashes(a, unit, size), _hashes(b, unit, size)
+    return _marked(a, in_b, unit, size, limit), _marked(b, in_a, unit, size, limit)
+
+
+def abridged(marked: Sequence[Passage], characters: int) -> list[Passage]:
+    """About `characters` of a text: long passages lose their middles, and then the end goes."""
+    lengths = np.array([len(passage.text) for passage in marked])
+    fitting = bisect_right(
+        range(characters + 1), characters, key=lambda n: lengths.clip(0, n).sum()
+    )
+    longest = max(fitting - 1, _SHORTEST_CUT)
+    shown: list[Passage] = []
+    for passage in marked:
+        parts = _cut(passage, longest) if characters > 0 else [_omitted(passage.length)]
+        characters -= sum(len(part.text) for part in parts)
+        for part in parts:
+            if shown and part.kind == shown[-1].kind == "omitted":
+                part = _omitted(shown.pop().length + part.length)
+            shown.append(part)
+    return shown
+
+
+def _hashes(text: str, unit: str, size: int) -> U64:
+    data = text.encode(errors="replace")
+    buffers = [None, pa.py_buffer(np.array([0, len(data)], np.int64)), pa.py_buffer(data)]
+    return shingle_hashes(pa.Array.from_buffers(pa.large_string(), 1, buffers), unit, size)[1]
+
+
+def _marked(text: str, other: U64, unit: str, size: int, limit: int) -> list[Passage]:
+    # Reading past the limit keeps whole the shingles that cross it.
+    joined, spans = _items(text[: limit + size * _WORD_REACH], unit)
+    shown = text[:limit]
+    cuts = _cuts(spans, _covered(_hashes(joined, unit, size), other, len(spans), size), len(shown))
+    found = [
+        Passage("different" if at % 2 else "shared", shown[start:end], end - start)
+        for at, (start, end) in enumerate(pairwise(cuts))
+        if start < end
+    ]
+    return found if len(text) <= limit else [*found, _omitted(len(text) - limit)]
+
+
+def _items(text: str, unit: str) -> tuple[str, I64]:
+    """The tokens joined by spaces, and the span in `text` of each token or character of that."""
+    originals = _CHARACTER.findall(text)
+    normal = list(map(_normalised, originals))
+    found = list(TOKEN.finditer("".join(normal)))
+    spans = [token.span() for token in found]
+    if unit == "char":
+        # The character after each token stands for the space that joins it to the next.
+        spans = [(at, min(at + 1, end)) for start, end in spans for at in range(start, end + 1)][
+            :-1
+        ]
+    original_starts, normal_starts = (
+        offsets_of(np.fromiter(map(len, parts), np.int64)) for parts in (originals, normal)
+    )
+    starts, ends = np.array(spans, np.int64).reshape(-1, 2).T
+    places = normal_starts.searchsorted(starts, "right") - 1, normal_starts.searchsorted(ends)
+    return " ".join(token[0] for token in found), original_starts[np.stack(places, axis=1)]
+
+
+def _covered(own: U64, other: U64, items: int, size: int) -> Bools:
+    """Which items lie in one of the shingles `own` that is among `other` too."""
+    starts = np.flatnonzero(np.isin(own, other, kind="sort"))
+    opened = np.bincount(starts, minlength=items + size)[:items].cumsum()
+    covered: Bools = opened > np.concatenate([np.zeros(size, np.int64), opened])[:items]
+    return covered
+
+
+def _cuts(spans: I64, covered: Bools, length: int) -> list[int]:
+    """Where shared and different passages take turns. The first is shared, and may be empty."""
+    if not covered.any():
+        return [0, 0, length]
+    starts = np.concatenate([[0], spans[1:, 0]])
+    ends = np.concatenate([spans[:-1, 1], [length]])
+    turns = np.flatnonzero(np.diff(covered, prepend=True, append=True))
+    edges = np.stack([starts[turns[::2]], ends[turns[1::2] - 1]], axis=1).ravel()
+    return [0, *np.maximum.accumulate(edges).clip(0, length).tolist(), length]
+
+
+def _cut(passage: Passage, longest: int) -> list[Passage]:
+    """Leave out the middle of a long passage, between words where there are any."""
+    text, half = passage.text, longest // 2
+    if len(text) <= longest + 2 * _WORD_REACH:
+        return [passage]
+    end = text.rfind(" ", half - _WORD_REACH, half) + 1 or half
+    space = text.find(" ", len(text) - half, len(text) - half + _WORD_REACH)
+    start = len(text) - half if space < 0 else space
+    return [
+        Passage(passage.kind, text[:end], end),
+        _omitted(start - end),
+        Passage(passage.kind, text[start:], len(text) - start),
+    ]
+
+
+def _omitted(length: int) -> Passage:
+    return Passage("omitted", "", length)

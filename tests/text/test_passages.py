@@ -1,0 +1,78 @@
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import reference, texts
+from twinsift._text.passages import abridged, passages
+
+
+def of_kind(marked, kind):
+    return [passage.text for passage in marked if passage.kind == kind]
+
+
+@pytest.mark.parametrize("language", ["en", "ru", "ko", "zh"])
+def test_a_changed_word_is_the_only_difference(language):
+    rng, gap = random.Random(1), "" if language == "zh" else " "
+    *words, new = texts.words(rng, 41, language)
+    a, b = passages(gap.join(words), gap.join([*words[:20], new, *words[21:]]))
+    assert (of_kind(a, "different"), of_kind(b, "different")) == ([words[20]], [new])
+
+
+def test_spelling_that_normalises_away_is_shared_and_shown_as_written():
+    plain = "The office on the Straße sells café au lait by Acmetm, 12 cups daily"
+    fancy = (
+        "THE  oﬃ\u00adce on the STRASSE — sells cafe\u200b\u0301 au lait by Acme™ １２ cups hourly"
+    )
+    a, b = passages(plain, fancy)
+    assert of_kind(a, "different") == ["daily"]
+    assert [passage.text for passage in b] == [fancy.removesuffix("hourly"), "hourly"]
+
+
+def test_character_shingles_mark_parts_of_words():
+    a, b = passages("the colour of money", "The color of money!", "char", 3)
+    assert (of_kind(a, "different"), of_kind(b, "different")) == (["u"], [])
+
+
+@pytest.mark.parametrize(("a", "b", "kind"), [("Rain", "rain!", "shared"), ("?", "?", "different")])
+def test_short_and_empty_texts(a, b, kind):
+    assert passages(a, b) == ([(kind, a, len(a))], [(kind, b, len(b))])
+
+
+@given(st.lists(st.sampled_from("abc")), st.lists(st.sampled_from("abc")), st.integers(1, 4))
+def test_shared_tokens_are_those_that_shared_shingles_cover(a, b, size):
+    shingle = f"word:{size}"
+    other = reference.shingles(" ".join(b), shingle)
+    starts = [at for at, s in enumerate(reference.shingle_list(" ".join(a), shingle)) if s in other]
+    marked, _ = passages(" ".join(a), " ".join(b), "word", size)
+    found = [passage.kind == "shared" for passage in marked for _ in passage.text.split()]
+    assert found == [any(0 <= at - start < size for start in starts) for at in range(len(a))]
+
+
+@given(st.text(), st.text(), st.sampled_from(["word", "char"]))
+def test_no_character_is_lost(a, b, unit):
+    marked, _ = passages(a + b, b, unit, 2)
+    assert "".join(passage.text for passage in marked) == a + b
+
+
+def test_the_start_of_a_long_text_is_marked_against_all_of_the_other():
+    rng = random.Random(2)
+    excerpt, rest = texts.article(rng, 50), texts.article(rng, 500)
+    short, long = passages(excerpt, f"{rest} {excerpt}", limit=300)
+    assert short == [("shared", excerpt[:300], 300), ("omitted", "", len(excerpt) - 300)]
+    assert [passage.kind for passage in long] == ["different", "omitted"]
+
+
+@pytest.mark.parametrize("edits", [1, 300])
+def test_abridging_keeps_to_its_budget_and_accounts_for_the_rest(edits):
+    words = texts.words(random.Random(3), 3000)
+    edited = [
+        "edit" if at % (3000 // edits) == 3000 // edits // 2 else w for at, w in enumerate(words)
+    ]
+    marked, _ = passages(" ".join(edited), " ".join(words))
+    shown = abridged(marked, 1000)
+    assert 800 < sum(len(passage.text) for passage in shown) < 1200
+    assert sum(passage.length for passage in shown) == len(" ".join(edited))
+    assert "edit" in of_kind(shown, "different")
+    assert abridged(marked, 10**6) == marked
