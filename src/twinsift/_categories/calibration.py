@@ -8,6 +8,9 @@ from scipy.special import expit, log_expit, log_softmax, softmax
 
 from twinsift._arrays import F64, Bools
 
+# Plenty for fitting two numbers.
+_MOST_ARTICLES = 20_000
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -25,6 +28,8 @@ class Calibration:
 def calibrate(scores: F64, truth: Bools) -> Calibration:
     """The calibration of least log loss. Both arrays have shape (articles, categories)."""
     exclusive = bool((truth.sum(axis=1) == 1).all())
+    step = -(-len(truth) // _MOST_ARTICLES)
+    scores, truth = scores[::step], truth[::step]
     # One article's worth of doubt keeps a small, cleanly separated set from claiming certainty.
     targets = (truth * len(truth) + truth.mean()) / (len(truth) + 1)
 

@@ -13,6 +13,7 @@ from twinsift._categories.features import Tfidf, Topics
 from twinsift._categories.model import Model
 from twinsift._categories.scores import Scorer
 from twinsift._categories.settings import train_settings
+from twinsift._io.compression import split_suffix, unpacked_chunks
 from twinsift._io.locations import StoredFile
 from twinsift._io.outputs import Destination
 from twinsift.errors import InputError
@@ -41,7 +42,8 @@ def write_model(model: Model, destination: Destination) -> None:
 
 def read_model(name: str) -> Model:
     with StoredFile.at(name).open() as file:
-        return _parse(file, name)
+        content = b"".join(unpacked_chunks(file, split_suffix(name)[1], name))
+    return _parse(io.BytesIO(content), name)
 
 
 def _parse(file: IO[bytes], name: str) -> Model:
