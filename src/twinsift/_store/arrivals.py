@@ -1,19 +1,25 @@
 """Arriving documents, made ready for the writer. This is the work that needs no lock."""
 
-import base64
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, time
 from typing import Any
 
 import pyarrow as pa
 import xxhash
 
+from twinsift._io.columns import from_strings
+from twinsift._io.values import json_default
 from twinsift._methods.method import Keys
 from twinsift._store.documents import Details, Document
 from twinsift._store.matchers import Matchers
-from twinsift._store.texts import compress, content_of
+from twinsift._store.texts import compress, content_of, encoded_texts
+
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=json_default
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,8 @@ class Arrivals:
 def prepare(
     details: Sequence[Details], texts: pa.Array, integer_ids: bool, matchers: Matchers | None
 ) -> Arrivals:
-    """Compress and sketch the texts, which hold no null. An empty id stands for none."""
-    content, encoded = content_of(texts), texts.view(pa.large_binary()).to_pylist()
+    """Compress and sketch the texts. An empty id stands for none."""
+    content, encoded = content_of(texts), encoded_texts(texts)
     named = [
         row if row.id else row._replace(id=text_id(text))
         for row, text in zip(details, encoded, strict=True)
@@ -58,7 +64,7 @@ def prepare_documents(documents: Sequence[Document], matchers: Matchers | None) 
         )
         for each in documents
     ]
-    texts = pa.array([each.text for each in documents], pa.large_string())
+    texts = from_strings(each.text for each in documents)
     return prepare(details, texts, False, matchers)
 
 
@@ -67,15 +73,21 @@ def text_id(text: bytes) -> str:
     return xxhash.xxh3_128_hexdigest(text)
 
 
-def _plain(value: Any) -> str:
-    if isinstance(value, bytes):
-        return base64.b64encode(value).decode()
-    return value.isoformat() if isinstance(value, date | time) else str(value)
-
-
-_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain)
-
-
 def as_json(value: Mapping[str, Any] | Sequence[str]) -> str | None:
-    """None for an empty value. Dates become ISO 8601, bytes Base64, and other types text."""
-    return _ENCODER.encode(value) if value else None
+    """None for an empty value."""
+    if not value:
+        return None
+    try:
+        return storable(_ENCODER.encode(value))
+    except ValueError:
+        # JSON has no NaN or infinity, and SQLite would refuse to look inside a value with one.
+        return as_json(json.loads(json.dumps(value, default=json_default), parse_constant=_null))
+
+
+def storable(text: str) -> str:
+    """`text` with U+FFFD for half a surrogate pair, which UTF-8 cannot hold."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _null(_constant: str) -> None:
+    return None

@@ -80,8 +80,8 @@ class Database:
                 )
                 yield db
                 db.execute("COMMIT")
-            sync_folder(self.folder)
-            sync_folder(self.folder.parent)
+            sync_path(self.folder)
+            sync_path(self.folder.parent)
 
     @contextmanager
     def transaction(self, *, writing: bool = False) -> Iterator[Connection]:
@@ -123,6 +123,17 @@ class Database:
             yield
         finally:
             os.close(file)
+
+    def vacuum(self) -> None:
+        """Rewrite the file without its free pages. Readers go on meanwhile."""
+        with self.locked(), self.connection() as db:
+            # The copy that VACUUM works on is as large as the store.
+            db.execute("PRAGMA temp_store = FILE")
+            try:
+                db.execute("VACUUM")
+            finally:
+                db.execute("PRAGMA temp_store = MEMORY")
+            db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def close(self) -> None:
         self._closed = True
@@ -204,9 +215,9 @@ def execute_values(db: Connection, sql: str, rows: Sequence[Sequence[Any]]) -> l
     return selected
 
 
-def sync_folder(folder: Path) -> None:
-    """Make the folder's entries survive a power loss."""
-    file = os.open(folder, os.O_RDONLY)
+def sync_path(path: Path) -> None:
+    """Make a file's bytes, or a folder's entries, survive a power loss."""
+    file = os.open(path, os.O_RDONLY)
     try:
         os.fsync(file)
     finally:

@@ -1,10 +1,11 @@
 """An open store: the transactions that everything else is built from."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from sqlite3 import Connection
+from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 
@@ -18,14 +19,16 @@ from twinsift._store.database import (
 )
 from twinsift._store.index import KEYS_FOLDER
 from twinsift._store.keeper import Keeper
-from twinsift._store.matchers import append_method, stored_settings
+from twinsift._store.matchers import append_method, freeze_statistics, stored_settings
 from twinsift._store.reader import Reader
 from twinsift._store.search import Hit, search
 from twinsift._store.segments import StaleKeysError
-from twinsift._store.settings import chosen_settings, refuse_conflicts
+from twinsift._store.settings import Taught, chosen_settings, refuse_conflicts, with_statistics
 from twinsift._store.texts import content_of
 from twinsift._store.writer import Writer
-from twinsift.errors import StoreError, TwinsiftError
+from twinsift.errors import StoreError, TwinsiftError, UsageError
+
+T = TypeVar("T")
 
 
 class Engine:
@@ -37,6 +40,7 @@ class Engine:
         *,
         create: bool = False,
         timeout: float | None = None,
+        statistics: str | os.PathLike[str] | None = None,
         **options: Any,
     ) -> None:
         """`options` are a new store's match options; those given must equal an old one's."""
@@ -46,8 +50,10 @@ class Engine:
         try:
             version = self.database.version()
             if version < FORMAT_VERSION:
-                self._migrate(self._new_settings(create, options) if version == 0 else ())
+                self._migrate([] if version else self._new_methods(create, statistics, options))
             refuse_conflicts(self.folder, self.settings, options)
+            if version and statistics is not None:
+                self._adopt(statistics)
         except BaseException:
             self.close()
             raise
@@ -102,26 +108,36 @@ class Engine:
         """
         check_search(threshold, top)
         array = content_of(texts).column(0)
+
+        def job(db: Connection) -> list[Hit]:
+            view = self.keeper.view(db)
+            return search(view, array, threshold, top) if view else []
+
+        return self.with_keys(job)
+
+    def with_keys(self, job: Callable[[Connection], T]) -> T:
+        """Run a job on a snapshot. If it finds the keys damaged, rebuild them and run it again."""
         # A writer may have merged a snapshot's segments away, so one failure proves no damage.
         for _ in range(2):
             with suppress(StaleKeysError), self.database.transaction() as db:
-                view = self.keeper.view(db)
-                return search(view, array, threshold, top) if view else []
+                return job(db)
             self.keeper.index.forget()
         with self.write() as writer:
-            return writer.search(array, threshold, top)
+            return writer.mending(job)
 
     def _sweep(self) -> None:
         with self.database.transaction() as db:
             self.keeper.index.sweep(db)
 
-    def _new_settings(self, create: bool, options: dict[str, Any]) -> tuple[MatchSettings, ...]:
+    def _new_methods(
+        self, create: bool, statistics: str | os.PathLike[str] | None, options: dict[str, Any]
+    ) -> list[Taught]:
         """Check that a store may be made here, and make its folder."""
         if not create:
             raise StoreError(
                 f"There is no store at {self.folder}. Make one with: twinsift store add STORE INPUT"
             )
-        settings = chosen_settings(options)
+        methods = with_statistics(chosen_settings(options), statistics)
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             names = [name for name in os.listdir(self.folder) if not name.startswith(".")]
@@ -135,14 +151,26 @@ class Engine:
             raise StoreError(f"{self.folder} holds other files. Name a new or empty folder.")
         if KEYS_FOLDER in names and DATABASE_NAME not in names:
             raise StoreError(f"The store {self.folder} has lost {DATABASE_NAME}. Use a backup.")
-        return settings
+        return methods
 
-    def _migrate(self, settings: Sequence[MatchSettings]) -> None:
+    def _migrate(self, methods: Sequence[Taught]) -> None:
         with self.database.migrating() as db:
             # Another process may have made the store while this one waited for the lock.
             if not scalar(db, "SELECT count(*) FROM methods"):
-                for each in settings:
-                    append_method(db, each)
+                for settings, statistics in methods:
+                    append_method(db, settings, statistics)
+
+    def _adopt(self, path: str | os.PathLike[str]) -> None:
+        """Statistics given to a store that exists must be its own, unless it has none yet."""
+        with self.write() as writer:
+            for position, (_, statistics) in enumerate(with_statistics(self.settings, path)):
+                if statistics is not None and not freeze_statistics(
+                    writer.db, position, statistics
+                ):
+                    raise UsageError(
+                        f"The store {self.folder} was made with other --statistics than {path}. "
+                        "Drop the option to use the stored ones, or make a new store."
+                    )
 
 
 def check_search(threshold: float | None, top: int | None) -> None:

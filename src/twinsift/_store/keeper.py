@@ -33,6 +33,7 @@ class Keeper:
         self._folder = folder
         self.index = KeyIndex(folder)
         self.matchers = MatcherCache()
+        self.rebuilds = 0
 
     def view(self, db: Connection) -> View | None:
         """None for a store that has yet to learn its statistics, and so is empty."""
@@ -53,6 +54,7 @@ class Keeper:
         logging.getLogger("twinsift").warning(
             "Rebuilding the bucket keys of %s from its texts, because %s.", self._folder, cause
         )
+        self.rebuilds += 1
         self.index.forget()
         self.index.clear(db)
         db.execute("DELETE FROM sketches")

@@ -1,12 +1,9 @@
 """A store's methods, built from the settings and statistics that it has saved."""
 
-import functools
 import io
 import json
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from importlib import metadata
 from sqlite3 import Connection
 
 import numpy as np
@@ -16,11 +13,11 @@ from twinsift._arrays import I64, U64, offsets_of
 from twinsift._kernels.rule import CONTAINMENT
 from twinsift._methods.method import Keys, Method, Statistics
 from twinsift._methods.registry import build_method, needs_statistics
+from twinsift._methods.statistics import library_versions
 from twinsift._settings.match import KEY_VERSION, MatchSettings
-from twinsift._store.database import AMONG, execute_values, listed
+from twinsift._store.database import AMONG, execute_values, listed, scalar
 from twinsift._store.segments import StaleKeysError
 
-_LIBRARIES = {"simhash": ("pystemmer", "rjieba"), "tfidf": ("pystemmer", "rjieba")}
 _METHOD_SALT = 0x9E3779B97F4A7C15
 
 
@@ -30,7 +27,7 @@ class Matchers:
     def __init__(self, methods: Sequence[Method]) -> None:
         self.methods = tuple(methods)
         self.containment = next((m for m in methods if m.rule.measure == CONTAINMENT), None)
-        self.key_version = _key_version(tuple(method.settings.method for method in methods))
+        self.key_version = _key_version(methods)
 
     def keys(self, content: pa.RecordBatch) -> list[Keys]:
         """Each method's keys for these documents."""
@@ -61,11 +58,14 @@ def stored_settings(db: Connection) -> tuple[MatchSettings, ...]:
     return tuple(MatchSettings(**json.loads(settings)) for (settings,) in rows)
 
 
-def append_method(db: Connection, settings: MatchSettings) -> None:
+def append_method(
+    db: Connection, settings: MatchSettings, statistics: Statistics | None = None
+) -> None:
+    waits = statistics is None and needs_statistics(settings)
     db.execute(
         """INSERT INTO methods (position, settings, statistics)
            VALUES ((SELECT count(*) FROM methods), ?, ?)""",
-        (json.dumps(settings.to_dict()), None if needs_statistics(settings) else _packed({})),
+        (json.dumps(settings.to_dict()), None if waits else _packed(statistics or {})),
     )
 
 
@@ -75,13 +75,14 @@ def untaught_methods(db: Connection) -> dict[int, MatchSettings]:
     return {position: MatchSettings(**json.loads(settings)) for position, settings in rows}
 
 
-def freeze_statistics(db: Connection, position: int, statistics: Statistics) -> None:
-    """The first statistics that a method is given are its statistics for good."""
-    db.execute(
-        """UPDATE methods SET statistics = ?, revision = random()
-           WHERE position = ? AND statistics IS NULL""",
-        (_packed(statistics), position),
-    )
+def freeze_statistics(db: Connection, position: int, statistics: Statistics) -> bool:
+    """A method keeps its first statistics for good. Returns whether these are they."""
+    if blob := scalar(db, "SELECT statistics FROM methods WHERE position = ?", position):
+        frozen = _unpacked(blob)
+        return all(np.array_equal(frozen.get(name, ()), each) for name, each in statistics.items())
+    sql = "UPDATE methods SET statistics = ?, revision = random() WHERE position = ?"
+    db.execute(sql, (_packed(statistics), position))
+    return True
 
 
 def take_keys(keys: Keys, places: I64) -> Keys:
@@ -125,7 +126,7 @@ def _build(db: Connection) -> Matchers | None:
         return None
     blobs = [blob for (blob,) in db.execute("SELECT statistics FROM methods ORDER BY position")]
     saved = zip(stored_settings(db), blobs, strict=True)
-    return Matchers([build_method(each, dict(np.load(io.BytesIO(blob)))) for each, blob in saved])
+    return Matchers([build_method(each, _unpacked(blob)) for each, blob in saved])
 
 
 def _packed(statistics: Statistics) -> bytes:
@@ -134,10 +135,11 @@ def _packed(statistics: Statistics) -> bytes:
     return file.getvalue()
 
 
-@functools.cache
-def _key_version(methods: tuple[str, ...]) -> str:
+def _unpacked(blob: bytes) -> Statistics:
+    return dict(np.load(io.BytesIO(blob)))
+
+
+def _key_version(methods: Sequence[Method]) -> str:
     """Everything besides the settings that the same text's keys depend on."""
-    libraries = sorted({"regex"}.union(*(_LIBRARIES.get(method, ()) for method in methods)))
-    versions = [f"{name} {metadata.version(name)}" for name in libraries]
-    unicode = f"unicode {unicodedata.unidata_version}"
-    return ", ".join([f"keys {KEY_VERSION}", *methods, unicode, *versions])
+    libraries = [(each.settings.method, library_versions(each.settings)) for each in methods]
+    return json.dumps([KEY_VERSION, *libraries], sort_keys=True)

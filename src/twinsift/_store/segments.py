@@ -18,7 +18,7 @@ from twinsift._kernels.segments import (
     block_checksums,
     find_postings,
 )
-from twinsift._store.database import sync_folder
+from twinsift._store.database import sync_path
 
 Postings: TypeAlias = NDArray[Any]
 POSTING = np.dtype([("key", "<u8"), ("number", "<u4")])
@@ -114,7 +114,7 @@ def write_file(chunks: Iterable[Postings], salt: int, folder: Path) -> int:
             file.write(_checksums(np.frombuffer(_mapped(path), np.uint8), count, salt))
             file.flush()
         os.fsync(file.fileno())
-    sync_folder(folder)
+    sync_path(folder)
     return count
 
 

@@ -1,11 +1,17 @@
 """A store's match settings: one set for each of its methods, fixed when it is made."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+from twinsift._methods.method import Statistics
+from twinsift._methods.registry import needs_statistics
+from twinsift._methods.statistics import load_statistics
 from twinsift._settings.match import APPLIES_TO, MatchSettings, flag, match_settings
 from twinsift.errors import UsageError
+
+Taught: TypeAlias = tuple[MatchSettings, Statistics | None]
 
 # A value of these means something else to each method, so it is the first method's alone.
 _FIRST_METHOD_ONLY = ("threshold", "bands", "rows")
@@ -14,6 +20,21 @@ _FIRST_METHOD_ONLY = ("threshold", "bands", "rows")
 def chosen_settings(options: Mapping[str, Any]) -> tuple[MatchSettings, ...]:
     """Settings for a new store. `method` is one `NAME` or `NAME:THRESHOLD`, or several."""
     return tuple(match_settings(**each) for each in _options_by_method(options, ["minhash"]))
+
+
+def with_statistics(
+    methods: Sequence[MatchSettings], path: str | os.PathLike[str] | None
+) -> list[Taught]:
+    """Each method with the saved statistics that it needs, if a file of them is given."""
+    if path is not None and not any(map(needs_statistics, methods)):
+        raise UsageError(
+            "These settings use no --statistics. Drop it, or use --method tfidf, --method simhash "
+            "or --ignore-boilerplate."
+        )
+    return [
+        (each, load_statistics(path, each) if path and needs_statistics(each) else None)
+        for each in methods
+    ]
 
 
 def refuse_conflicts(

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import zstandard
 
-from twinsift._arrays import I64
+from twinsift._arrays import I64, offsets_of
+from twinsift._io.columns import from_strings, from_utf8
 from twinsift._store.database import listed, scalar
 from twinsift.errors import StoreError
 
@@ -18,8 +19,13 @@ STEP_DOCUMENTS = 20_000
 
 def content_of(texts: pa.Array | Sequence[str]) -> pa.RecordBatch:
     """Texts as methods take them."""
-    array = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.large_string())
+    array = texts if isinstance(texts, pa.Array) else from_strings(texts)
     return pa.RecordBatch.from_arrays([array], ["text"])
+
+
+def encoded_texts(texts: pa.Array) -> list[bytes]:
+    """Each text as UTF-8. A null is empty."""
+    return [text or b"" for text in texts.view(pa.large_binary()).to_pylist()]
 
 
 def compress(texts: Sequence[bytes]) -> list[bytes]:
@@ -41,7 +47,7 @@ def read_texts(db: Connection, numbers: I64 | Sequence[int]) -> pa.Array:
         texts = [decompress(body or b"") for (body,) in rows]
     except zstandard.ZstdError as error:
         raise StoreError(f"A stored text is missing or damaged ({error}). Use a backup.") from error
-    return pa.array(texts, pa.large_binary()).view(pa.large_string())
+    return from_utf8(offsets_of(np.fromiter(map(len, texts), np.int64)), b"".join(texts))
 
 
 def text_sizes(db: Connection, numbers: I64) -> I64:

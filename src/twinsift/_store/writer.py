@@ -7,7 +7,6 @@ from sqlite3 import Connection
 from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
-import pyarrow as pa
 
 from twinsift._arrays import I64
 from twinsift._methods.method import Keys
@@ -29,9 +28,9 @@ from twinsift._store.judge import Judge
 from twinsift._store.keeper import Keeper, serial_scan
 from twinsift._store.matchers import append_method, stored_settings, take_keys
 from twinsift._store.reader import Reader
-from twinsift._store.search import Hit, View, method_hits, score_documents, search
+from twinsift._store.search import View, method_hits, score_documents
 from twinsift._store.segments import StaleKeysError
-from twinsift._store.texts import content_of, in_steps, read_texts
+from twinsift._store.texts import content_of, encoded_texts, in_steps, read_texts
 from twinsift.errors import InputError
 
 P = ParamSpec("P")
@@ -110,9 +109,14 @@ class Writer(Reader):
         ]
 
     @_atomic
-    def link(self, id: str, same_url_as: str) -> Verdict:
-        """Put a document in another's cluster whatever their texts, since they have one URL."""
-        number, other = self._pair(id, same_url_as)
+    def link(self, id: str, same_url_as: str | None) -> Verdict:
+        """Put a document in another's cluster whatever their texts, since they have one URL.
+
+        None takes its link away.
+        """
+        number, other = (
+            self._pair(id, same_url_as) if same_url_as else (number_of(self.db, id), None)
+        )
         self.db.execute("UPDATE documents SET same_url_as = ? WHERE number = ?", (other, number))
         self._reconsider([number])
         found = read_verdicts(self.db, [number]).get(number, ())
@@ -190,18 +194,13 @@ class Writer(Reader):
                 self.keeper.rebuild(self.db, f"it now has the method {name}")
 
     @_atomic
-    def search(self, texts: pa.Array, threshold: float | None, top: int | None) -> list[Hit]:
-        """As `Engine.search`, but able to mend the keys."""
-        view = self.keeper.view(self.db)
-        return search(view, texts, threshold, top) if view else []
-
-    @_atomic
-    def merge_keys(self) -> None:
-        self.keeper.index.compact(self.db)
+    def mending(self, job: Callable[[Connection], T]) -> T:
+        """Run a job that uses the keys, and rebuild them if it finds them damaged."""
+        return job(self.db)
 
     def _statuses(self, arrivals: Arrivals, known: dict[str, int], update: bool) -> list[str]:
-        stored = read_texts(self.db, list(known.values())).to_pylist() if known else []
-        texts = {id: text.encode() for id, text in zip(known, stored, strict=True)}
+        stored = encoded_texts(read_texts(self.db, list(known.values()))) if known else []
+        texts = dict(zip(known, stored, strict=True))
         statuses = []
         for row, text in zip(arrivals.details, arrivals.texts, strict=True):
             before = texts.get(row.id)

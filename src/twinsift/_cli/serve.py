@@ -1,0 +1,48 @@
+"""`twinsift serve`."""
+
+from contextlib import suppress
+
+import click
+
+from twinsift._cli.console import counted, summarise
+from twinsift._cli.options import reported
+from twinsift._extras import needs_extra
+
+# A request waits this long for another writer before it is answered with 503.
+_WAIT_SECONDS = 30
+
+
+@click.command()
+@click.argument("store")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs a token.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one."
+)
+@click.option(
+    "--token", envvar="TWINSIFT_TOKEN", show_envvar=True, help="Ask every caller for this secret."
+)
+@reported
+def serve(store: str, host: str, port: int, token: str | None) -> None:
+    """Serve a store's API and review page. Makes the store if need be."""
+    with needs_extra("serve", "Serving a store"):
+        from twinsift._web.app import create_app
+        from twinsift._web.server import address_of, listen, server_for
+    from twinsift._store.engine import Engine
+
+    with (
+        listen(host, port, token) as listener,
+        Engine(store, create=True, timeout=_WAIT_SECONDS) as engine,
+    ):
+        app = create_app(engine, token=token and token.strip())
+        # Kernels load now, rather than during the first request.
+        engine.search(["warm"])
+        with engine.read() as reader:
+            documents, _ = reader.counts()
+        url = address_of(listener)
+        summarise(
+            {"url": url, "documents": documents},
+            f"Serving {store} ({counted(documents, 'document')}) at {url}, with the API "
+            f"described at {url}/docs. Ctrl-C stops it.",
+        )
+        with suppress(KeyboardInterrupt):
+            server_for(app).run([listener])

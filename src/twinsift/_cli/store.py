@@ -1,0 +1,256 @@
+"""`twinsift store`."""
+
+import time
+from typing import Any
+
+import click
+
+from twinsift._cli import options
+from twinsift._cli.console import counted, summarise, wants_json
+from twinsift._settings.match import APPLIES_TO, METHODS, MatchOptions
+from twinsift.errors import StoreError
+
+_store = click.argument("path", metavar="STORE")
+_output = click.option("-o", "--output", metavar="FILE", required=True, help="Write them here.")
+_bad_rows = options.shared("--bad-rows")
+_settings = options.shared(
+    *("--shingle", "--recall", "--bands", "--rows", "--distance", "--keywords"),
+    *("--confirm/--no-confirm", "--ignore-boilerplate", "--seed", "--statistics"),
+)
+_methods = click.option(
+    "--method",
+    metavar="NAME[:T]",
+    multiple=True,
+    help=f"{', '.join(METHODS)}. Repeat for several; T is its threshold.  [default: minhash]",
+)
+
+
+@click.group()
+def store() -> None:
+    """Keep documents in a folder, and check each new one against them."""
+
+
+@store.command()
+@_store
+@options.inputs
+@click.option("--duplicates", metavar="FILE", help="List each duplicate and what it copies.")
+@click.option("--update", is_flag=True, help="Let a new text replace the one under its id.")
+@options.text_options
+@_bad_rows
+@_methods
+@options.shared("--threshold")
+@_settings
+@options.reported
+def add(
+    path: str, inputs: tuple[str, ...], duplicates: str | None, update: bool, **given: Any
+) -> None:
+    """Store documents, and mark those that copy an older one.
+
+    This makes the store if need be, and fixes its match options for good.
+    """
+    started = time.monotonic()
+    options.one_use_of_stdout(duplicates, given["bad_rows"])
+    from twinsift._feeds.filing import catch_up, sets_categories
+    from twinsift._io.locations import Location
+    from twinsift._store.engine import Engine
+    from twinsift._store.loading import open_pass
+
+    settings = _take_settings(given)
+    with open_pass([Location(name) for name in inputs], **given) as reading:
+        write = reading.report(duplicates)
+        with Engine(path, create=True, **settings) as engine:
+            write(reading.add(engine, update=update, duplicates_only=True))
+            if sets_categories(engine):
+                catch_up(engine)
+    counts = ("documents", "added", "updated", "unchanged", "duplicates", "empty", "closed_buckets")
+    summary = {name: reading.tally[name] for name in counts} | {"bad_rows": len(reading.bad_rows)}
+    summary["kept"] = summary["documents"] - summary["duplicates"]
+    summarise(summary, _added(summary, time.monotonic() - started))
+
+
+@store.command()
+@_store
+@options.inputs
+@_output
+@click.option("--top", type=int, metavar="K", help="Each document's best K, even if not matches.")
+@click.option("--threshold", type=float, help="Least similarity to list.  [default: the store's]")
+@options.text_options
+@_bad_rows
+@_methods
+@_settings
+@options.reported
+def query(
+    path: str,
+    inputs: tuple[str, ...],
+    output: str,
+    top: int | None,
+    threshold: float | None,
+    **given: Any,
+) -> None:
+    """List the kept documents that each input document matches. Changes nothing.
+
+    Match options other than --threshold only confirm the store's own.
+    """
+    options.one_use_of_stdout(output, given["bad_rows"])
+    from twinsift._io.locations import Location
+    from twinsift._store.engine import Engine
+    from twinsift._store.loading import open_pass
+
+    with (
+        Engine(path, **_take_settings(given)) as engine,
+        open_pass([Location(name) for name in inputs], **given) as reading,
+    ):
+        write = reading.report(output)
+        write(reading.query(engine, threshold, top))
+    summary = {name: reading.tally[name] for name in ("documents", "matched", "matches")}
+    summarise(
+        summary | {"bad_rows": len(reading.bad_rows)},
+        f"{counted(summary['documents'], 'document')}: {summary['matched']:,} found in the store. "
+        f"Wrote {counted(summary['matches'], 'row')} to {output}.",
+    )
+
+
+@store.command()
+@_store
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@options.reported
+def remove(path: str, ids: tuple[str, ...]) -> None:
+    """Delete documents, and decide their duplicates afresh."""
+    from twinsift._store.store import Store
+
+    with Store(path, create=False) as opened:
+        _say_removed(opened.remove(ids))
+
+
+@store.command()
+@_store
+@click.option("--older-than", metavar="AGE", required=True, help="Such as 12h, 30d or 2w.")
+@click.option(
+    "--by",
+    type=click.Choice(["added", "published"]),
+    default="added",
+    help="What the age counts from. published falls back on added.  [default: added]",
+)
+@options.reported
+def expire(path: str, older_than: str, by: Any) -> None:
+    """Delete old documents, and decide their duplicates afresh."""
+    from twinsift._store.store import Store
+
+    with Store(path, create=False) as opened:
+        _say_removed(opened.expire(older_than, by=by))
+
+
+@store.command()
+@_store
+@options.reported
+def info(path: str) -> None:
+    """Show the counts, size and settings."""
+    from twinsift._store.store import Store
+
+    with Store(path, create=False) as opened:
+        summary = opened.info()
+    if wants_json():
+        return summarise(summary, "")
+    click.echo(
+        f"{counted(summary['documents'], 'document')}: {summary['kept']:,} kept, "
+        f"{counted(summary['duplicates'], 'duplicate')}. "
+        f"{_megabytes(summary['bytes'])}, format version {summary['format_version']}."
+    )
+    for method in summary["methods"]:
+        used = [name for name in MatchOptions.__annotations__ if name != "method"]
+        used = [name for name in used if method["method"] in APPLIES_TO.get(name, METHODS)]
+        values = ", ".join(f"{name} {method[name]}" for name in used if method[name] is not None)
+        click.echo(f"{method['method']}: {values}")
+    return None
+
+
+@store.command()
+@_store
+@options.reported
+def check(path: str) -> None:
+    """Read everything and report damage. Damaged keys are rebuilt."""
+    from twinsift._store.store import Store
+
+    with Store(path, create=False) as opened:
+        summary = opened.check()
+    if summary["ok"] or wants_json():
+        mended = " Its keys were rebuilt." if summary["rebuilt"] else ""
+        summarise(summary, f"{path} is sound: {counted(summary['documents'], 'document')}.{mended}")
+    if not summary["ok"]:
+        raise StoreError("\n".join([f"{path} is damaged. Restore a backup.", *summary["problems"]]))
+
+
+@store.command()
+@_store
+@options.reported
+def compact(path: str) -> None:
+    """Give back the space of deleted documents."""
+    from twinsift._store.store import Store
+
+    with Store(path, create=False) as opened:
+        sizes = opened.compact()
+    summarise(sizes, f"{_megabytes(sizes['bytes_before'])} became {_megabytes(sizes['bytes'])}.")
+
+
+@store.command()
+@_store
+@click.argument("target", metavar="FOLDER")
+@options.reported
+def backup(path: str, target: str) -> None:
+    """Copy the store to a new folder, even while it is in use."""
+    from twinsift._store.store import Store
+
+    with Store(path, create=False) as opened:
+        opened.backup(target)
+    with Store(target, create=False) as copy:
+        summary = copy.info()
+    summarise(summary, f"Copied {counted(summary['documents'], 'document')} to {target}.")
+
+
+@store.command()
+@_store
+@_output
+@click.option("--kept-only", is_flag=True, help="Leave out the duplicates.")
+@options.reported
+def export(path: str, output: str, kept_only: bool) -> None:
+    """Write the documents, with their details and verdicts."""
+    options.one_use_of_stdout(output)
+    from twinsift._store import maintenance
+    from twinsift._store.engine import Engine
+
+    with Engine(path) as engine:
+        count = maintenance.export(engine, output, kept_only=kept_only)
+    summarise({"documents": count}, f"Wrote {counted(count, 'document')} to {output}.")
+
+
+def _take_settings(given: dict[str, Any]) -> dict[str, Any]:
+    """Move the options that belong to the store out of those that describe the input."""
+    names = [*MatchOptions.__annotations__, "statistics"]
+    return {name: given.pop(name) for name in names if name in given}
+
+
+def _added(summary: dict[str, int], seconds: float) -> str:
+    changes = [f"{summary[name]:,} {name}" for name in ("updated", "unchanged") if summary[name]]
+    lines = [
+        f"{counted(summary['documents'], 'document')}: "
+        + ", ".join([f"{summary['added']:,} added", *changes])
+        + f"; {counted(summary['duplicates'], 'duplicate')} among them, in {seconds:.1f} s."
+    ]
+    if summary["empty"]:
+        lines.append(f"Kept as empty, with nothing to compare: {summary['empty']:,}.")
+    if summary["bad_rows"]:
+        lines.append(f"{counted(summary['bad_rows'], 'bad row')} set aside.")
+    if summary["closed_buckets"]:
+        lines.append(
+            f"{counted(summary['closed_buckets'], 'crowded bucket')} closed, as happens when pages "
+            "share a template. --recall does not cover those buckets."
+        )
+    return "\n".join(lines)
+
+
+def _say_removed(count: int) -> None:
+    summarise({"removed": count}, f"Removed {counted(count, 'document')}.")
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB"

@@ -1,0 +1,208 @@
+"""Adding and querying whole inputs, a step at a time."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack
+
+import pyarrow as pa
+
+from twinsift._io.bad_rows import bad_rows_table
+from twinsift._io.corpus import Corpus, open_corpus
+from twinsift._io.outputs import Outputs
+from twinsift._io.shard import BadRow, Batch
+from twinsift._io.tables import check_format, write_table
+from twinsift._progress import stage
+from twinsift._settings.read import read_settings
+from twinsift._settings.split import split_options
+from twinsift._store.arrivals import Arrivals, prepare, storable, text_id
+from twinsift._store.details import DetailSorter
+from twinsift._store.documents import Details
+from twinsift._store.engine import Engine, check_search
+from twinsift._store.keeper import serial_scan
+from twinsift._store.matchers import Matchers
+from twinsift._store.results import (
+    ANSWER_COLUMNS,
+    DUPLICATE_COLUMNS,
+    VERDICT_COLUMNS,
+    Answer,
+    has_integer_ids,
+    table_of,
+    with_integers,
+)
+from twinsift._store.search import Hit
+from twinsift._store.texts import STEP_BYTES, STEP_DOCUMENTS, encoded_texts
+from twinsift.errors import InputError, ResourceError, TwinsiftWarning
+
+T = TypeVar("T")
+FilePath: TypeAlias = str | os.PathLike[str]
+
+
+class TextOptions(TypedDict, total=False):
+    """The input options that a store takes. None means the default."""
+
+    text: str | Sequence[str] | None
+    id: str | None
+    html: bool | None
+    format: str | None
+    encoding: str | None
+
+
+@contextmanager
+def open_pass(
+    data: Any, bad_rows: FilePath | None = None, **options: Unpack[TextOptions]
+) -> Iterator["Pass"]:
+    """Open the input. Its reports appear when the block ends cleanly."""
+    split_options(options, TextOptions)
+    settings = read_settings(skip_bad_rows=bad_rows is not None, **options)
+    with open_corpus(data, settings) as corpus, Outputs(corpus.paths) as outputs:
+        reading = Pass(corpus, outputs)
+        write_bad_rows = reading.report(bad_rows)
+        yield reading
+        if bad_rows is not None:
+            write_bad_rows(bad_rows_table(reading.bad_rows))
+
+
+class Pass:
+    """One reading of a corpus against a store."""
+
+    def __init__(self, corpus: Corpus, outputs: Outputs) -> None:
+        self._corpus, self._outputs = corpus, outputs
+        self._size = sum(shard.size for shard in corpus.shards)
+        self._integer_ids = True
+        self.bad_rows: list[tuple[str, BadRow]] = []
+        self.tally: Counter[str] = Counter()
+
+    def report(self, path: FilePath | None) -> Callable[[pa.Table], None]:
+        """Claim an output before the work, and get the function that writes it."""
+        if path is None:
+            return lambda _: None
+        check_format(path)
+        return partial(write_table, self._outputs.stage(path))
+
+    def add(self, engine: Engine, *, update: bool, duplicates_only: bool = False) -> pa.Table:
+        """Each step is one transaction, so a long load that stops keeps what it has done."""
+        columns = DUPLICATE_COLUMNS if duplicates_only else VERDICT_COLUMNS
+        tables = []
+        steps = _one_ahead(self._steps(self._taught_matchers(engine)), self._size > STEP_BYTES)
+        with closing(steps), stage("Adding", self._size) as advance, self._noting_progress():
+            for arrivals, size in steps:
+                with engine.write() as writer:
+                    verdicts = writer.admit(arrivals, update=update)
+                duplicates = [verdict for verdict in verdicts if verdict.duplicate_of is not None]
+                self.tally.update(verdict.status for verdict in verdicts)
+                self.tally.update(writer.tally, documents=len(verdicts), duplicates=len(duplicates))
+                tables.append(table_of(duplicates if duplicates_only else verdicts, columns))
+                advance(size)
+        with engine.read() as reader:
+            ids = ("id", "duplicate_of") if has_integer_ids(reader.db) else ()
+        return with_integers(pa.concat_tables(tables or [table_of([], columns)]), ids)
+
+    def query(self, engine: Engine, threshold: float | None, top: int | None) -> pa.Table:
+        check_search(threshold, top)
+        if threshold is not None and threshold < (own := engine.settings[0].threshold):
+            warnings.warn(
+                f"This store's buckets are made for a threshold of {own:g}, so some matches "
+                f"between {threshold:g} and {own:g} will be missed.",
+                TwinsiftWarning,
+                stacklevel=3,
+            )
+        tables = []
+        with stage("Querying", self._size) as advance:
+            for name, batch in self._corpus.named_batches():
+                self._note(name, batch)
+                hits = engine.search(batch.content.column("text"), threshold=threshold, top=top)
+                matched = len({hit.query for hit in hits})
+                self.tally.update(documents=len(batch), matched=matched, matches=len(hits))
+                if hits:
+                    tables.append(table_of(_answers(hits, batch, self._file(name)), ANSWER_COLUMNS))
+                advance(batch.size)
+        with engine.read() as reader:
+            integers = {"id": self._integer_ids, "match": has_integer_ids(reader.db)}
+        table = pa.concat_tables(tables or [_no_answers()])
+        return with_integers(table, filter(integers.get, integers))
+
+    @contextmanager
+    def _noting_progress(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, ResourceError) as error:
+            if not self.tally["documents"]:
+                raise
+            raise type(error)(
+                f"{error} The first {self.tally['documents']:,} documents are stored, and "
+                "adding them again changes nothing."
+            ) from error
+
+    def _taught_matchers(self, engine: Engine) -> Matchers | None:
+        with engine.read() as reader:
+            matchers = engine.keeper.matchers.current(reader.db)
+        if matchers or not any(map(len, self._corpus.batches())):
+            return matchers
+        with engine.write() as writer:
+            scan = serial_scan(lambda: (batch.content for batch in self._corpus.batches()))
+            engine.keeper.teach(writer.db, scan)
+            return engine.keeper.matchers.current(writer.db)
+
+    def _steps(self, matchers: Matchers | None) -> Iterator[tuple[Arrivals, int]]:
+        """Prepared documents, with their share of the input's size."""
+        sorter = DetailSorter(self._corpus.shards[0].settings)
+        details: list[Details] = []
+        batches: list[Batch] = []
+        text_bytes = 0
+        for name, batch, rows in self._corpus.documents():
+            self._note(name, batch)
+            file, places = self._file(name), (batch.rows + 1).tolist()
+            records = zip(rows.to_pylist(), batch.ids.to_pylist(), places, strict=True)
+            details += [sorter.details(record, id, file, row) for record, id, row in records]
+            batches.append(batch)
+            text_bytes += batch.content.nbytes
+            if text_bytes >= STEP_BYTES or len(details) >= STEP_DOCUMENTS:
+                yield _step(details, batches, matchers)
+                details, batches, text_bytes = [], [], 0
+        if details:
+            yield _step(details, batches, matchers)
+
+    def _note(self, name: str, batch: Batch) -> None:
+        self.bad_rows += [(name, row) for row in batch.bad]
+        self._integer_ids &= batch.integer_ids and not batch.ids.null_count
+
+    def _file(self, name: str) -> str | None:
+        return storable(name) if self._corpus.paths else None
+
+
+def _step(
+    details: list[Details], batches: list[Batch], matchers: Matchers | None
+) -> tuple[Arrivals, int]:
+    texts = pa.concat_arrays([batch.content.column("text") for batch in batches])
+    integer_ids = all(batch.integer_ids for batch in batches)
+    return prepare(details, texts, integer_ids, matchers), sum(batch.size for batch in batches)
+
+
+def _answers(hits: list[Hit], batch: Batch, file: str | None) -> list[Answer]:
+    ids, rows = batch.ids.to_pylist(), batch.rows.tolist()
+    if batch.ids.null_count:
+        texts = encoded_texts(batch.content.column("text"))
+        ids = [id or text_id(text) for id, text in zip(ids, texts, strict=True)]
+    return [Answer.of(hit, ids[hit.query], file, rows[hit.query] + 1) for hit in hits]
+
+
+@cache
+def _no_answers() -> pa.Table:
+    return table_of([], ANSWER_COLUMNS)
+
+
+def _one_ahead(items: Iterator[T], worthwhile: bool) -> Generator[T, None, None]:
+    """Make the next item on another thread while the caller works on this one."""
+    if not worthwhile:
+        yield from items
+        return
+    with ThreadPoolExecutor(1, "twinsift-read") as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item

@@ -1,0 +1,1 @@
+"""The HTTP service: check the request, call the library, answer."""

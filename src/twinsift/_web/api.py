@@ -1,0 +1,85 @@
+"""The routes that add, query, get and delete documents."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request
+
+from twinsift._io.columns import from_strings
+from twinsift._io.values import as_ids
+from twinsift._settings.read import ReadSettings
+from twinsift._store.arrivals import prepare, text_id
+from twinsift._store.details import DetailSorter
+from twinsift._store.documents import number_of
+from twinsift._store.results import Answer, plain_document
+from twinsift._store.texts import encoded_texts
+from twinsift._web import models
+from twinsift._web.dependencies import CurrentEngine
+from twinsift._web.guard import HEALTH_PATH
+
+router = APIRouter(tags=["documents"])
+_SORTER = DetailSorter(ReadSettings())
+
+
+def _refusal(status: int, description: str) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": models.Refusal, "description": description}}
+
+
+_UNKNOWN = _refusal(404, "The store holds no document with this id.")
+
+
+@router.post(
+    "/api/documents",
+    response_model=models.Verdicts,
+    responses=_refusal(409, "An id belongs to another text. Nothing was stored."),
+)
+def add_documents(body: models.AddRequest, engine: CurrentEngine, request: Request) -> Any:
+    """Store documents in order, all or none, and give each a verdict.
+
+    They are on disk when the answer comes. Sending the same ones again changes nothing.
+    """
+    ids, integer_ids = as_ids([document.id for document in body.documents])
+    details = [
+        _SORTER.details(document.model_extra or {}, id, None, row)
+        for row, (document, id) in enumerate(zip(body.documents, ids.to_pylist(), strict=True), 1)
+    ]
+    with engine.read() as reader:
+        matchers = engine.keeper.matchers.current(reader.db)
+    texts = from_strings(document.text for document in body.documents)
+    arrivals = prepare(details, texts, integer_ids, matchers)
+    with engine.write() as writer:
+        verdicts = writer.admit(arrivals, update=body.update)
+    request.app.state.metrics.count_verdicts(verdicts)
+    return {"results": [verdict._asdict() for verdict in verdicts]}
+
+
+@router.post("/api/query", response_model=models.Matches)
+def query_documents(body: models.QueryRequest, engine: CurrentEngine) -> Any:
+    """List the kept documents that each document matches. This changes nothing."""
+    texts = from_strings(document.text for document in body.documents)
+    hits = engine.search(texts, threshold=body.threshold, top=body.top)
+    given = as_ids([document.id for document in body.documents])[0].to_pylist()
+    ids = [id or text_id(text) for id, text in zip(given, encoded_texts(texts), strict=True)]
+    answers = [Answer.of(hit, ids[hit.query], None, hit.query + 1) for hit in hits]
+    return {"results": [answer._asdict() for answer in answers]}
+
+
+@router.get("/api/documents/{id:path}", response_model=models.StoredDocument, responses=_UNKNOWN)
+def get_document(id: str, engine: CurrentEngine) -> Any:
+    """A document with its details and its present verdict."""
+    with engine.read() as reader:
+        return plain_document(reader.documents([number_of(reader.db, id)])[0])
+
+
+@router.delete("/api/documents/{id:path}", responses=_UNKNOWN)
+def delete_document(id: str, engine: CurrentEngine) -> models.Removed:
+    """Delete a document, and decide its duplicates afresh."""
+    with engine.write() as writer:
+        return models.Removed(removed=writer.remove([id]))
+
+
+@router.get(HEALTH_PATH, tags=["service"])
+def health(engine: CurrentEngine) -> models.Health:
+    """Whether the store can be read. This needs no token."""
+    with engine.read() as reader:
+        reader.counts()
+    return models.Health(status="ok")

@@ -1,0 +1,82 @@
+"""The application, and the one place where errors become HTTP statuses."""
+
+from importlib import metadata
+from typing import Any
+
+from fastapi import FastAPI, Request, Security
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+
+from twinsift._store.arrivals import storable
+from twinsift._store.documents import ConflictError, NotFoundError
+from twinsift._store.engine import Engine
+from twinsift._web import api, metrics, reference
+from twinsift._web.guard import MAX_REQUEST_BYTES, Guard
+from twinsift._web.models import MAX_DOCUMENTS, Refusal
+from twinsift.errors import InputError, TwinsiftError, UsageError
+
+ROUTERS = [
+    api.router,
+    metrics.router,
+    reference.router,
+]
+
+_STATUSES = ((NotFoundError, 404), (ConflictError, 409), (InputError, 422), (UsageError, 422))
+_REFUSALS = {
+    400: "The body cannot be read.",
+    401: "The token is missing or wrong.",
+    403: "The Host or Origin is not this service's.",
+    413: "The request is too large.",
+    422: "The request is not as described.",
+    503: "The store is busy, or its disk has failed.",
+}
+_FAULTS_SHOWN = 5
+
+
+def create_app(engine: Engine, *, token: str | None = None) -> FastAPI:
+    """The service for an open store. Without a token it answers to loopback names only."""
+    app = FastAPI(
+        title="twinsift",
+        version=metadata.version("twinsift"),
+        description=(
+            "Check each arriving document against a store. A request may hold "
+            f"{MAX_DOCUMENTS:,} documents and {MAX_REQUEST_BYTES // 10**6} MB."
+        ),
+        # FastAPI's own pages load their scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+        responses={
+            status: {"model": Refusal, "description": meaning}
+            for status, meaning in _REFUSALS.items()
+        },
+        # This only declares the token in the schema. The guard checks it.
+        dependencies=[Security(HTTPBearer(auto_error=False))] if token else [],
+    )
+    app.state.engine, app.state.metrics = engine, metrics.Metrics()
+    for router in ROUTERS:
+        app.include_router(router)
+    app.exception_handler(TwinsiftError)(_refuse)
+    app.exception_handler(RequestValidationError)(_refuse_invalid)
+    app.add_middleware(Guard, token=token)
+    app.add_middleware(metrics.Timing, metrics=app.state.metrics)
+    return app
+
+
+async def _refuse(_request: Request, error: TwinsiftError) -> JSONResponse:
+    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
+    return JSONResponse({"detail": storable(str(error))}, status)
+
+
+async def _refuse_invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+    """One sentence for each fault. FastAPI's own answer would echo the whole input."""
+    faults = " ".join(map(_fault, error.errors()[:_FAULTS_SHOWN]))
+    return JSONResponse({"detail": storable(faults)}, 422)
+
+
+def _fault(error: dict[str, Any]) -> str:
+    if error["type"] == "json_invalid":
+        return f"The body is not JSON: {error['ctx']['error']} at character {error['loc'][1] + 1}."
+    if isinstance(error.get("input"), bytes):
+        return "Send the body as JSON, with 'Content-Type: application/json'."
+    return f"{'.'.join(map(str, error['loc']))}: {error['msg']}."

@@ -1,0 +1,49 @@
+"""Listening for requests."""
+
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from twinsift._web.guard import is_loopback
+from twinsift.errors import ResourceError, UsageError
+
+_SHUTDOWN_SECONDS = 10
+
+
+def listen(host: str, port: int, token: str | None) -> socket.socket:
+    """A listening socket. Beyond this machine that takes a token."""
+    if token is not None and not token.strip():
+        raise UsageError("The token is empty. Give a long random one, or none.")
+    if token is None and not is_loopback(host):
+        raise UsageError(
+            f"Other machines could reach --host {host}, so it needs a token. "
+            "Set TWINSIFT_TOKEN, or give --token."
+        )
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise ResourceError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --host or --port."
+        ) from error
+    # Connections inherit this. Without it each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def server_for(app: FastAPI) -> uvicorn.Server:
+    """Its `run([listener])` serves until a signal comes or `should_exit` is set."""
+    config = uvicorn.Config(
+        app,
+        log_level="warning",
+        ws="none",
+        server_header=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    return uvicorn.Server(config)
