@@ -81,6 +81,18 @@ def test_empty_and_foreign_articles_wait(model):
     assert suggested["id"].to_pylist() == [0, 1, 2, 3, 4]
 
 
+def test_a_script_is_trusted_where_it_was_written_but_not_where_it_was_quoted():
+    russian, english = labelled(120, language="ru"), labelled(120)
+    quoting = [
+        row | {"text": row["text"] + " " + " ".join(other["text"].split()[:16])}
+        for row, other in zip(russian, english, strict=True)
+    ]
+    fresh = labelled(30, seed=1)
+    quoted = Classifier.train(quoting).evaluate(fresh)
+    assert (quoted["accuracy"], quoted["automatic_share"]) == (1, 0)
+    assert Classifier.train(russian + english).evaluate(fresh)["automatic_share"] > 0.8
+
+
 @pytest.mark.parametrize(
     ("column", "options"),
     [("title", {}), ("Tags", {}), ("head", {"title": "head"}), ("keys", {"tags": "keys"})],

@@ -8,11 +8,11 @@ from typing import TypedDict, Unpack
 
 import pyarrow as pa
 
-from twinsift._categories.labels import items_in, names_in
 from twinsift._io.bad_rows import bad_rows_table
 from twinsift._io.corpus import Corpus
 from twinsift._io.fields import Wanted, loosely
 from twinsift._io.inputs import shards_of
+from twinsift._io.names import items_in, names_in
 from twinsift._io.outputs import Outputs
 from twinsift._io.shard import BadRow, Batch
 from twinsift._io.spool import Spool

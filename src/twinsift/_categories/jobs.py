@@ -63,7 +63,8 @@ def suggest(model: Model, articles: Articles) -> pa.Table:
 
 
 def evaluate(model: Model, articles: Articles) -> dict[str, Any]:
-    parts, labels, unlabelled = [], [], 0
+    labels: list[list[str]] = []
+    parts, unlabelled = [], 0
     for batch in articles.batches():
         if texts := list(itertools.compress(batch.texts, batch.labels)):
             parts.append(model.suggest(texts))

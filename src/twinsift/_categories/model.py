@@ -15,7 +15,7 @@ from twinsift._categories.features import Features, learn_features
 from twinsift._categories.metrics import measure
 from twinsift._categories.scores import Scorer, fit_scorer
 from twinsift._categories.settings import TrainSettings
-from twinsift._categories.terms import count_terms, learn_terms
+from twinsift._categories.terms import count_terms, in_main_scripts, learn_terms
 from twinsift._progress import Advance, stage
 from twinsift.errors import InputError
 
@@ -30,6 +30,8 @@ class Model:
     settings: TrainSettings
     categories: list[str]
     terms: list[str]
+    native: Bools
+    """For each term: it is in a script that training articles were written in."""
     features: Features
     scorer: Scorer
     calibration: Calibration
@@ -42,7 +44,7 @@ class Model:
         """The best categories of one or more texts."""
         counts, totals = count_terms(texts, self._columns)
         scores = self.scorer.scores(self.features.vectors(counts))
-        return best_of(self.calibration.probabilities(scores), counts.sum(axis=1), totals)
+        return best_of(self.calibration.probabilities(scores), counts @ self.native, totals)
 
     @functools.cached_property
     def _columns(self) -> dict[str, int]:
@@ -67,13 +69,14 @@ def train_model(
         scores = _held_out_scores(vectors, truth, settings, advance)
         scorer = fit_scorer(vectors, truth, settings)
     calibration = calibrate(scores, truth)
-    totals = counts.sum(axis=1)
-    held_out = best_of(calibration.probabilities(scores), totals, totals)
+    native = in_main_scripts(terms, counts)
+    held_out = best_of(calibration.probabilities(scores), counts @ native, counts.sum(axis=1))
     thresholds = find_thresholds(held_out, truth, settings.precision)
     return Model(
         settings=settings,
         categories=categories,
         terms=terms,
+        native=native,
         features=features,
         scorer=scorer,
         calibration=calibration,

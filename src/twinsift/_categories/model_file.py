@@ -35,7 +35,7 @@ def write_model(model: Model, destination: Destination) -> None:
     arrays = {field.name: getattr(part, field.name) for part in parts for field in fields(part)}
     arrays["category_model"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
     archive = io.BytesIO()
-    np.savez(archive, thresholds=model.thresholds, **arrays)
+    np.savez(archive, thresholds=model.thresholds, native=model.native, **arrays)
     with destination.open() as file:
         file.write(archive.getbuffer())
 
@@ -72,6 +72,7 @@ def _assemble(header: dict[str, Any], arrays: Any) -> Model:
         settings=settings,
         categories=header["categories"],
         terms=header["terms"],
+        native=arrays["native"],
         features=part(Topics if settings.features == "lda" else Tfidf),
         scorer=part(Scorer),
         calibration=Calibration(**header["calibration"]),

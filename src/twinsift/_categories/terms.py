@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from twinsift._arrays import I64, U8, U32, offsets_of
+from twinsift._arrays import I64, U8, U32, Bools, offsets_of
 from twinsift._text.tokens import normalise, tokens
 
 TERM_CHARACTERS = 6
@@ -24,6 +24,7 @@ TERM_CHARACTERS = 6
 READ_CHARACTERS = 50_000
 _WORD_CHARACTERS = 24
 _BATCH_CHARACTERS = 500_000
+_SCRIPT_TEXTS = 20
 _GAP, _WORD, _GRAM = range(3)
 
 
@@ -52,6 +53,18 @@ def count_terms(texts: Sequence[str], columns: Mapping[str, int]) -> tuple[spars
         parts.append(_moved(counts[:, found >= 0], found[found >= 0], len(columns)))
         totals.append(counts.sum(axis=1).astype(np.int64))
     return sparse.vstack(parts, format="csr"), np.concatenate(totals)
+
+
+def in_main_scripts(terms: Sequence[str], counts: sparse.csr_array) -> Bools:
+    """Which terms are in a script that texts are written in, and not merely quote."""
+    # A character's Unicode name starts with its script, or with DIGIT.
+    names = [unicodedata.name(term[0], "").partition(" ")[0] for term in terms]
+    scripts = np.unique(names, return_inverse=True)[1]
+    by_script = counts @ sparse.csr_array((np.ones(len(terms)), (np.arange(len(terms)), scripts)))
+    main = by_script.argmax(axis=1)[by_script.sum(axis=1) > 0]
+    texts = np.bincount(main, minlength=by_script.shape[1])
+    chosen: Bools = texts[scripts] >= min(_SCRIPT_TEXTS, 0.05 * len(main))
+    return chosen
 
 
 def commonest_words(texts: Sequence[str], terms: Sequence[str]) -> list[str]:

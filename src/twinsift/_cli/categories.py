@@ -8,7 +8,7 @@ import click
 
 from twinsift._cli.category_map import map_
 from twinsift._cli.console import counted, printable, summarise, wants_json
-from twinsift._cli.options import Command, inputs, reported, shared, text_options
+from twinsift._cli.options import Command, inputs, one_use_of_stdout, reported, shared, text_options
 from twinsift.errors import UsageError
 
 _HEADINGS = {
@@ -78,6 +78,7 @@ def train(inputs: tuple[str, ...], model: str | None, label: str, **options: Any
     from twinsift._api.categories import is_store, train_into
     from twinsift._categories.settings import train_settings
 
+    one_use_of_stdout(model, options["bad_rows"])
     names = ("features", "classifier", "topics", "precision", "seed")
     settings = train_settings(**{name: options.pop(name) for name in names})
     if not model and not is_store(inputs[0]):
@@ -104,6 +105,7 @@ def suggest(inputs: tuple[str, ...], model: str, output: str, **options: Any) ->
     from twinsift._categories import jobs
     from twinsift._io.tables import check_format, write_table
 
+    one_use_of_stdout(output, options["bad_rows"])
     check_format(output)
     trained = load_model(model)
     with open_inputs(inputs, None, [model], **options) as articles:
@@ -141,6 +143,7 @@ def evaluate(
     from twinsift._io.outputs import Outputs
     from twinsift._io.tables import check_format, write_table
 
+    one_use_of_stdout(output, options["bad_rows"])
     if output:
         check_format(output)
     trained = load_model(model)
