@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from twinsift._arrays import U64
 from twinsift._progress import stage
-from twinsift._store.database import AMONG, listed, scalar
+from twinsift._store.database import scalar
+from twinsift._store.documents import kept_among
 from twinsift._store.engine import Engine
 from twinsift._store.matchers import key_owners, read_sketches, take_keys
 from twinsift._store.reader import Reader
@@ -71,10 +72,9 @@ def _check_texts_and_keys(view: View | None) -> None:
     reader = Reader(view.db)
     with stage("Checking texts and keys", reader.counts()[0]) as advance:
         for numbers in reader.steps():
-            everyone = view.matchers.keys(content_of(read_texts(view.db, numbers)))
-            sql = f"SELECT duplicate_of IS NULL FROM documents WHERE number {AMONG} ORDER BY number"
-            places = np.flatnonzero(view.db.execute(sql, (listed(numbers),)).fetchall())
-            kept, keys = numbers[places], [take_keys(each, places) for each in everyone]
+            kept, texts = kept_among(view.db, numbers), read_texts(view.db, numbers)
+            places = np.searchsorted(numbers, kept)
+            keys = [take_keys(each, places) for each in view.matchers.keys(content_of(texts))]
             for position, each in enumerate(keys):
                 balance -= _digest(each.keys, kept[key_owners(each)])
                 if not np.array_equal(each.sketches, read_sketches(view.db, kept, keys, position)):

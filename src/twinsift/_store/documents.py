@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from sqlite3 import Connection
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from twinsift._arrays import I64
 from twinsift._store.database import AMONG, execute_values, listed, scalar
 from twinsift._store.texts import read_texts
@@ -105,6 +107,12 @@ def number_of(db: Connection, id: str) -> int:
 def ids_by_number(db: Connection, numbers: I64 | Sequence[int]) -> dict[int, str]:
     sql = f"SELECT number, id FROM documents WHERE number {AMONG}"
     return dict(db.execute(sql, (listed(numbers),)))
+
+
+def kept_among(db: Connection, numbers: I64 | Sequence[int]) -> I64:
+    """Those of the documents that are not duplicates, ascending."""
+    sql = f"SELECT number FROM documents WHERE number {AMONG} AND duplicate_of IS NULL ORDER BY 1"
+    return np.fromiter((number for (number,) in db.execute(sql, (listed(numbers),))), np.int64)
 
 
 def read_documents(db: Connection, numbers: I64 | Sequence[int]) -> list[Stored]:

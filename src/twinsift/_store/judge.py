@@ -37,22 +37,24 @@ class _Turn:
 
 
 class Judge:
-    """Decides `pending`: ascending stored documents that have no verdict and are not indexed."""
+    """Decides `pending`: stored documents that have no verdict and are not indexed."""
 
     def __init__(self, view: View, pending: I64) -> None:
-        self._view, self._pending = view, pending
+        self._view, self._pending = view, set(pending.tolist())
         self.closed_buckets = 0
 
     def decide(self, numbers: I64, keys: Sequence[Keys]) -> None:
-        """Decide the next of the pending documents."""
+        """Decide some of the pending documents, given in ascending order."""
         start = 0
         for stop in np.searchsorted(numbers, tied(self._view.db, numbers)).tolist():
             self._decide_untied(numbers, keys, np.arange(start, stop))
             self._decide_tied(*_part(numbers, keys, np.array([stop])))
+            self._pending.remove(numbers[stop])
             start = stop + 1
         self._decide_untied(numbers, keys, np.arange(start, len(numbers)))
 
     def _decide_untied(self, numbers: I64, keys: Sequence[Keys], waiting: I64) -> None:
+        self._pending.difference_update(numbers[waiting].tolist())
         size = len(waiting)
         while len(waiting):
             window, rest = waiting[:size], waiting[size:]
@@ -74,8 +76,7 @@ class Judge:
 
     def _decide_tied(self, numbers: I64, keys: Sequence[Keys]) -> None:
         number, db, method = int(numbers[0]), self._view.db, self._view.matchers.methods[0]
-        pending = self._pending[np.searchsorted(self._pending, number) :]
-        demanded = ruling(db, number, lambda other: _holds(pending, other))
+        demanded = ruling(db, number, self._pending)
         if demanded.joins is None:
             self._decide_alone(numbers, keys, demanded.barred)
         else:
@@ -153,11 +154,6 @@ def index_documents(view: View, numbers: I64, keys: Sequence[Keys]) -> None:
 
 def _part(numbers: I64, keys: Sequence[Keys], places: I64) -> tuple[I64, list[Keys]]:
     return numbers[places], [take_keys(each, places) for each in keys]
-
-
-def _holds(ascending: I64, number: int) -> bool:
-    place = np.searchsorted(ascending, number)
-    return bool(place < len(ascending) and ascending[place] == number)
 
 
 def _deferred(proposals: Sequence[Proposal], disputed: Bools) -> Bools:

@@ -72,7 +72,7 @@ def search(view: View, texts: pa.Array, threshold: float | None, top: int | None
         for position, method in enumerate(view.matchers.methods):
             least = threshold or method.rule.threshold
             floor = least if threshold or not top else 0
-            for hit in method_hits(view, position, part, keys, floor):
+            for hit in _method_hits(view, position, part, keys, floor):
                 # A pair is reported once: by the first method that it matches, or else the first.
                 pair, matches = (hit.query + start, hit.number), hit.similarity >= least
                 if pair not in best or matches > best[pair][0]:
@@ -83,7 +83,21 @@ def search(view: View, texts: pa.Array, threshold: float | None, top: int | None
     return hits
 
 
-def method_hits(
+def contained_in(view: View, numbers: I64) -> set[int]:
+    """The kept documents that lie inside any of these ascending ones, and are smaller."""
+    method, parts = view.matchers.containment, set[int]()
+    if method is None:
+        return parts
+    position = view.matchers.methods.index(method)
+    for start in range(0, len(numbers), QUERIES_AT_ONCE):
+        texts = read_texts(view.db, numbers[start : start + QUERIES_AT_ONCE])
+        keys = view.matchers.keys(content_of(texts))
+        hits = _method_hits(view, position, texts, keys, method.rule.threshold)
+        parts.update(hit.number for hit in hits if hit.reason == "contains")
+    return parts
+
+
+def _method_hits(
     view: View, position: int, texts: pa.Array, keys: Sequence[Keys], floor: float
 ) -> list[Hit]:
     """The candidates by one method whose similarity is positive and reaches `floor`."""

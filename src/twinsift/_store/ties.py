@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -65,7 +65,7 @@ def tied(db: Connection, numbers: I64 | Sequence[int]) -> list[int]:
     return [number for (number,) in rows]
 
 
-def ruling(db: Connection, number: int, is_pending: Callable[[int], bool]) -> Ruling:
+def ruling(db: Connection, number: int, pending: Container[int]) -> Ruling:
     """Follow a document's ties, on through those that await a verdict too, to settled clusters."""
     barred: list[int] = []
     waiting: deque[tuple[int, str | None]] = deque([(number, None)])
@@ -74,7 +74,7 @@ def ruling(db: Connection, number: int, is_pending: Callable[[int], bool]) -> Ru
         current, first_reason = waiting.popleft()
         for other, duplicate_of, same, reason, _ in db.execute(_TIES, (current,)).fetchall():
             kept = duplicate_of or other
-            if is_pending(other):
+            if other in pending:
                 if same and other not in seen:
                     seen.add(other)
                     waiting.append((other, first_reason or reason))
@@ -114,6 +114,12 @@ def with_dependants(db: Connection, numbers: Iterable[int]) -> I64:
         latest = list(more.union(number for (number,) in rows) - found)
         found.update(latest)
     return np.array(sorted(found), np.int64)
+
+
+def linked_within(db: Connection, numbers: I64) -> I64:
+    """Those of the documents that are linked to another of them."""
+    sql = f"SELECT number FROM documents WHERE number {AMONG} AND +same_url_as {AMONG}"
+    return np.array(db.execute(sql, (listed(numbers),) * 2).fetchall(), np.int64).ravel()
 
 
 def pass_on_links(db: Connection, leaving: I64) -> None:

@@ -8,10 +8,10 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
-from twinsift._arrays import I64
 from twinsift._methods.method import Keys
 from twinsift._settings.match import match_settings
 from twinsift._store import ties
+from twinsift._store.afresh import decide_afresh, unsettle
 from twinsift._store.arrivals import Arrivals, as_json, prepare_documents
 from twinsift._store.database import AMONG, listed, scalar
 from twinsift._store.documents import (
@@ -19,6 +19,7 @@ from twinsift._store.documents import (
     Document,
     Verdict,
     insert_documents,
+    kept_among,
     number_of,
     numbers_by_id,
     read_verdicts,
@@ -28,9 +29,9 @@ from twinsift._store.judge import Judge
 from twinsift._store.keeper import Keeper, serial_scan
 from twinsift._store.matchers import append_method, stored_settings, take_keys
 from twinsift._store.reader import Reader
-from twinsift._store.search import View, method_hits, score_documents
+from twinsift._store.search import View, contained_in, score_documents
 from twinsift._store.segments import StaleKeysError
-from twinsift._store.texts import content_of, encoded_texts, in_steps, read_texts
+from twinsift._store.texts import content_of, encoded_texts, read_texts
 from twinsift.errors import InputError
 
 P = ParamSpec("P")
@@ -99,7 +100,7 @@ class Writer(Reader):
                 fresh = []
                 row, size = arrivals.details[place], len(arrivals.texts[place])
                 replace_document(self.db, numbers[row.id], row, size, arrivals.bodies[place])
-                self._reconsider([numbers[row.id]])
+                self._reconsider([numbers[row.id]], first=[numbers[row.id]])
         numbers |= self._insert(arrivals, keys, fresh)
         self.tally["empty"] += int(np.count_nonzero(sum(np.diff(k.offsets) for k in keys) == 0))
         found = read_verdicts(self.db, list(numbers.values()))
@@ -123,18 +124,11 @@ class Writer(Reader):
         return Verdict(number, id, "unchanged", None, None, *found)
 
     @_atomic
-    def fold_contained(self, id: str) -> list[str]:
-        """Make the kept documents inside this kept one its duplicates, and return their ids."""
-        number, view = number_of(self.db, id), self._view()
-        method = view.matchers.containment
-        if method is None or self._kept_for(number) != number:
-            return []
-        text, position = read_texts(self.db, [number]), view.matchers.methods.index(method)
-        keys = view.matchers.keys(content_of(text))
-        hits = method_hits(view, position, text, keys, method.rule.threshold)
-        inside = [hit for hit in hits if hit.reason == "contains"]
-        self._reconsider(hit.number for hit in inside)
-        return [hit.id for hit in inside if self._kept_for(hit.number) == number]
+    def fold_contained(self, ids: Sequence[str]) -> None:
+        """Make the kept documents that lie inside these kept ones their duplicates."""
+        wholes = kept_among(self.db, list(numbers_by_id(self.db, ids).values()))
+        if len(wholes) and (parts := contained_in(self._view(), wholes)):
+            self._reconsider(parts)
 
     def remove(self, ids: Sequence[str]) -> int:
         """Delete documents, all of which must be stored, and decide their duplicates afresh."""
@@ -236,42 +230,16 @@ class Writer(Reader):
     def _delete(self, numbers: list[int]) -> int:
         if numbers:
             touched, leaving = ties.with_dependants(self.db, numbers), np.array(numbers)
-            self._unsettle(touched)
+            unsettle(self._view(), touched)
             ties.pass_on_links(self.db, leaving)
             self.db.execute(f"DELETE FROM documents WHERE number {AMONG}", (listed(leaving),))
-            self._decide_afresh(np.setdiff1d(touched, leaving, assume_unique=True))
+            decide_afresh(self._view(), np.setdiff1d(touched, leaving, assume_unique=True))
         return len(numbers)
 
-    def _reconsider(self, numbers: Iterable[int]) -> None:
+    def _reconsider(self, numbers: Iterable[int], first: Sequence[int] = ()) -> None:
         touched = ties.with_dependants(self.db, numbers)
-        self._unsettle(touched)
-        self._decide_afresh(touched)
-
-    def _unsettle(self, numbers: I64) -> None:
-        """Take away the documents' verdicts, and take the kept ones out of the index."""
-        among, parameters = f"WHERE number {AMONG}", (listed(numbers),)
-        kept = self.db.execute(
-            f"SELECT number FROM documents {among} AND duplicate_of IS NULL", parameters
-        )
-        self.keeper.index.drop(self.db, np.fromiter((number for (number,) in kept), np.int64))
-        self.db.execute(
-            f"""UPDATE documents SET duplicate_of = NULL, similarity = NULL, method = NULL,
-                reason = NULL {among} AND +duplicate_of IS NOT NULL""",
-            parameters,
-        )
-        self.db.execute(f"DELETE FROM sketches {among}", parameters)
-        self.db.execute(f"DELETE FROM near_misses {among}", parameters)
-
-    def _decide_afresh(self, pending: I64) -> None:
-        view = self._view()
-        judge = Judge(view, pending)
-        for numbers in in_steps(self.db, pending):
-            judge.decide(numbers, view.matchers.keys(content_of(read_texts(self.db, numbers))))
-        self.db.execute(
-            f"""DELETE FROM near_misses WHERE other IN (
-                    SELECT number FROM documents WHERE number {AMONG} AND +reason IS NOT NULL)""",
-            (listed(pending),),
-        )
+        unsettle(self._view(), touched)
+        decide_afresh(self._view(), touched, first)
 
     def _view(self) -> View:
         view = self.keeper.view(self.db)
