@@ -72,7 +72,7 @@ class _Cluster:
             except Exception as error:
                 raise ResourceError(
                     f"A task of the stage {name!r} failed on the Dask cluster with "
-                    f"{type(error).__name__}: {error}\nEvery worker needs this version of twinsift, "
+                    f"{type(error).__name__}: {error}\nEvery worker needs this twinsift version, "
                     "and the inputs, the outputs and --work-dir under the same names as here. "
                     "Run the same command again to go on from the finished work."
                 ) from error

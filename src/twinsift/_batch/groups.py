@@ -68,7 +68,7 @@ def cut(
 
 
 def bucket_lists(groups: Groups, bucketed: Sequence[WorkFile], documents: int) -> Iterator[I32]:
-    """For each group, its documents' buckets end to end. Each wave of groups rereads the buckets."""
+    """Each group's documents' buckets, end to end. Each wave of groups rereads the buckets."""
     places = np.empty(documents, np.int32)
     places[groups.documents] = np.arange(len(groups.documents))
     numbers, ends = groups.numbers, groups.offsets[groups.bounds]

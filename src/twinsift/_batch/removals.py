@@ -89,7 +89,7 @@ class Removals:
         rows, removed = self._rows(shard), ~self.mask(shard)
         clusters = np.arange(*self.firsts[shard : shard + 2])
         clusters[removed] = self.kept[rows]
-        # Clusters are numbered by the position of their kept document; the reference's from -1 down.
+        # A cluster's number is its kept document's position; the reference's count from -1 down.
         clusters = np.where(clusters < self.firsts[0], ~clusters, clusters - self.firsts[0])
         spread = from_numpy(removed.cumsum() - 1, valid=removed)
         verdicts = from_strings(["kept", "duplicate"]).take(from_numpy(removed.astype(np.int8)))

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
+import xxhash
 
 from twinsift._arrays import I32, I64, U64
 from twinsift._batch import groups as grouping
@@ -29,6 +30,7 @@ from twinsift._io.shard import SeekableShard
 from twinsift._kernels.rule import HAMMING, NEVER_CLOSES
 from twinsift._methods.matching import Linkage
 from twinsift._methods.method import Method, Statistics
+from twinsift._methods.registry import fit_to_corpus
 from twinsift._progress import stage
 from twinsift._settings.keep import Keep
 from twinsift._settings.match import KEY_VERSION, MatchSettings
@@ -62,6 +64,7 @@ def search(
     job: Job, settings: MatchSettings, statistics: Statistics | None, keep: Keep, linkage: Linkage
 ) -> Iterator[Search]:
     """Find the matches in a job. Without `statistics`, any that are needed are learned from it."""
+    settings = fit_to_corpus(settings, job.scan)
     description = {
         "inputs": [shard.identity for shard in job.shards],
         "reference": len(job.reference_shards),
@@ -78,8 +81,6 @@ def search(
 
 
 def _digest_of(array: Any) -> str:
-    import xxhash
-
     return xxhash.xxh3_128_hexdigest(array.tobytes())
 
 
@@ -225,6 +226,6 @@ class _Stages:
     def _run(
         self, name: str, calls: Iterable[tuple[Any, ...]], weights: list[int]
     ) -> list[WorkFile]:
-        """A stage in which each call is a file's name, the function that fills it, and arguments."""
+        """A stage. Each call is a file's name, the function that fills it, and its arguments."""
         tasks = (partial(self.workspace.produce, *call) for call in calls)
         return list(self.job.runner.run(name, tasks, weights))

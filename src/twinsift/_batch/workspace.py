@@ -24,7 +24,7 @@ class Workspace:
     """A digest of the inputs and settings. Every file carries it."""
 
     def produce(self, name: str, fill: Callable[..., None], *arguments: Any) -> WorkFile:
-        """The file `name`: as an earlier run left it, or else made by `fill(writer, *arguments)`."""
+        """The file `name`: as an earlier run left it, or made by `fill(writer, *arguments)`."""
         if finished := verified(self.folder, name, f"{self.stamp} {name}"):
             return finished
         try:

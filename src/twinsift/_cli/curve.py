@@ -64,9 +64,9 @@ def _text(summary: dict[str, Any]) -> str:
             "",
             f"A pair at the threshold is missed with probability {1 - summary['recall']:.5f}.",
             "With similarities spread evenly:",
-            f"  false negatives  {summary['false_negative_rate']:.5f}  of the pairs above it are missed",
-            f"  false positives  {summary['false_positive_rate']:.5f}  of those below it are candidates,"
-            " which the exact check rejects",
+            f"  false negatives  {summary['false_negative_rate']:.5f}  (pairs above it, missed)",
+            f"  false positives  {summary['false_positive_rate']:.5f}  (pairs below it, checked "
+            "and rejected)",
         ]
     )
 

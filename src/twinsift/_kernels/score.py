@@ -47,7 +47,7 @@ def scorer(offsets: I64, hashes: U64, weights: F64) -> Scorer:
 
 
 @called
-def _hold(scorer: Scorer, document: int) -> None:
+def hold(scorer: Scorer, document: int) -> None:
     """Put `document` in the table, and note its size and parity bitmap."""
     start = scorer.offsets[document]
     count = scorer.offsets[document + 1] - start
@@ -86,9 +86,9 @@ def similarity(scorer: Scorer, measure: int, a: int, b: int, floor: float) -> fl
     Calls with the same `b` in a row are the cheap ones.
     """
     if scorer.sizes[a] < 0:
-        _hold(scorer, a)
+        hold(scorer, a)
     if scorer.state[_HELD] != b:
-        _hold(scorer, b)
+        hold(scorer, b)
     size_a, size_b = scorer.sizes[a], scorer.sizes[b]
     if not size_a or not size_b:
         return 0.0
@@ -164,4 +164,4 @@ def screen_listed(rule: Rule, sketches: U64, a: I64, b: I64, passed: Bools) -> N
 def count_distinct(scorer: Scorer) -> None:
     """Fill `scorer.sizes`."""
     for document in range(len(scorer.sizes)):
-        _hold(scorer, document)
+        hold(scorer, document)

@@ -15,7 +15,7 @@ def shingle_hashes(texts: pa.Array, unit: str, size: int) -> tuple[I64, U64]:
 
     A null or a text without tokens has none, and a text shorter than `size` has one.
     """
-    data, bounds = _buffers(texts)
+    data, bounds = text_buffers(texts)
     offsets, hashes, troubled = _shingle(data, bounds, RAW, unit, size)
     if not len(troubled):
         return offsets, hashes
@@ -34,7 +34,7 @@ def shingle_hashes(texts: pa.Array, unit: str, size: int) -> tuple[I64, U64]:
     )
 
 
-def _buffers(texts: pa.Array) -> tuple[U8, I64]:
+def text_buffers(texts: pa.Array) -> tuple[U8, I64]:
     if texts.type != pa.large_string():
         texts = texts.cast(pa.large_string())
     if not len(texts):
@@ -44,7 +44,7 @@ def _buffers(texts: pa.Array) -> tuple[U8, I64]:
     if texts.null_count:
         bits = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")
         if np.diff(bounds)[bits[texts.offset :][: len(texts)] == 0].any():
-            return _buffers(texts.fill_null(""))  # Arrow lets a null hide bytes
+            return text_buffers(texts.fill_null(""))  # Arrow lets a null hide bytes
     data = np.frombuffer(values or b"", np.uint8)
     data.flags.writeable = False  # one signature for the kernel, whoever owns the bytes
     return data, bounds

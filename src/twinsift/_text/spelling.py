@@ -9,7 +9,7 @@ from twinsift._arrays import I64, U8, Bools, offsets_of
 from twinsift._kernels.fold import GROWTH, NEEDS_PAGES, PAGES, SLACK, WINDOW
 from twinsift._kernels.spelling import join_tokens, locate_tokens
 from twinsift._text.fold_table import NORMALISED, RAW
-from twinsift._text.shingles import _buffers
+from twinsift._text.shingles import text_buffers
 from twinsift._text.tokens import normalise
 
 
@@ -32,7 +32,7 @@ class Spelling:
 
 def spell(texts: pa.Array, chosen: I64) -> Spelling:
     """Fold the texts at these positions, and find their tokens."""
-    data, bounds = _buffers(texts)
+    data, bounds = text_buffers(texts)
     starts, ends, raw_bytes = bounds[chosen], bounds[chosen + 1], len(data)
     window, troubles = np.empty(WINDOW, np.uint8), np.empty(len(chosen), np.int64)
     offsets = np.empty(len(chosen) + 1, np.int64)
