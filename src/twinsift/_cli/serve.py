@@ -21,8 +21,11 @@ _WAIT_SECONDS = 30
 @click.option(
     "--token", envvar="TWINSIFT_TOKEN", show_envvar=True, help="Ask every caller for this secret."
 )
+@click.option(
+    "--allow-private", is_flag=True, help="Let submitted links lead to private addresses too."
+)
 @reported
-def serve(store: str, host: str, port: int, token: str | None) -> None:
+def serve(store: str, host: str, port: int, token: str | None, allow_private: bool) -> None:
     """Serve a store's API and review page. Makes the store if need be."""
     with needs_extra("serve", "Serving a store"):
         from twinsift._web.app import create_app
@@ -33,7 +36,7 @@ def serve(store: str, host: str, port: int, token: str | None) -> None:
         listen(host, port, token) as listener,
         Engine(store, create=True, timeout=_WAIT_SECONDS) as engine,
     ):
-        app = create_app(engine, token=token and token.strip())
+        app = create_app(engine, token=token and token.strip(), allow_private=allow_private)
         # Kernels load now, rather than during the first request.
         engine.search(["warm"])
         with engine.read() as reader:

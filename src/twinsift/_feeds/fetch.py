@@ -15,6 +15,7 @@ from yarl import URL
 
 from twinsift._feeds.guard import PrivateAddressError, public_socket
 from twinsift._feeds.limits import Limits
+from twinsift._feeds.strings import one_line
 from twinsift._feeds.urls import host, web_url
 
 AGENT = "twinsift"
@@ -104,7 +105,7 @@ class Client:
         except aiohttp.ClientConnectorError as error:
             raise _connection_failure(host(url), error) from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise FetchError(f"the request failed: {' '.join(str(error).split())[:200]}") from None
+            raise FetchError(f"the request failed: {_cause(error)}") from None
 
     async def _get(self, url: str, headers: Mapping[str, str] | None) -> Response:
         target = URL(url, encoded=True)
@@ -150,6 +151,14 @@ async def _read(answer: aiohttp.ClientResponse) -> bytes:
         if len(body) > MAX_BODY_BYTES:
             raise too_large
     return bytes(body)
+
+
+def _cause(error: Exception) -> str:
+    """One short line, without the URL that some errors quote, as it may hold a password."""
+    if isinstance(error, aiohttp.InvalidURL):
+        return "its URL is not valid"
+    quoted = error.message if isinstance(error, aiohttp.ClientResponseError) else str(error)
+    return one_line(quoted)[:200] or type(error).__name__
 
 
 def _connection_failure(name: str, error: aiohttp.ClientConnectorError) -> FetchError:

@@ -61,8 +61,11 @@ def admit(writer: Writer, arrivals: Sequence[Arrival]) -> dict[int, Verdict]:
     for arrival in arrivals:
         verdict = verdicts.get(arrival.pending.number)
         if verdict:
-            _fold(writer, verdict, arrival)
+            _fold_by_url(writer, verdict, arrival)
+            if verdict.status == "updated":
+                filings.mark_outdated(writer.db, verdict.number)
         _schedule(writer, arrival, verdict.number if verdict else arrival.pending.stand_in)
+    writer.fold_contained([verdict.id for verdict in added.values()])
     return verdicts
 
 
@@ -101,8 +104,7 @@ def _document(writer: Writer, arrival: Arrival) -> Document | None:
     )
 
 
-def _fold(writer: Writer, verdict: Verdict, arrival: Arrival) -> None:
-    """Join the document to the others at its URL, and take its teasers under it."""
+def _fold_by_url(writer: Writer, verdict: Verdict, arrival: Arrival) -> None:
     page = arrival.page
     urls = [_article_link(arrival.pending.item), page and page.fetched_url, page and page.url]
     addresses = {place for url in urls if url and (place := address(url))}
@@ -115,9 +117,6 @@ def _fold(writer: Writer, verdict: Verdict, arrival: Arrival) -> None:
         if kept := keeper(first, second):
             writer.link((second if kept is first else first).id, kept.id)
             head = kept.number
-    writer.fold_contained(verdict.id)
-    if verdict.status == "updated":
-        filings.mark_outdated(writer.db, verdict.number)
 
 
 def _schedule(writer: Writer, arrival: Arrival, document: int | None) -> None:

@@ -7,25 +7,24 @@ its document being stored. So a kill at any moment loses nothing and repeats not
 import logging
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice, starmap
 
 from twinsift._feeds.crawler import Crawler
-from twinsift._feeds.fetch import Client, FetchError, RefusedError, Response, follow
 from twinsift._feeds.filing import catch_up
 from twinsift._feeds.intake import Arrival, admit, fetch_pages
-from twinsift._feeds.items import items_of
-from twinsift._feeds.limits import Limits, back_off
+from twinsift._feeds.limits import Limits
 from twinsift._feeds.network import Network, open_network
-from twinsift._feeds.parse import parse_feed
+from twinsift._feeds.reading import ask, read_answer
 from twinsift._progress import stage
 from twinsift._store import feeds
 from twinsift._store.engine import Engine
 from twinsift._store.feeds import Feed
 from twinsift.errors import TwinsiftError
 
+_FEEDS_AT_ONCE = 25
 _ITEMS_AT_ONCE = 500
-_ACCEPT = "application/atom+xml,application/rss+xml,application/feed+json,*/*;q=0.5"
 
 _log = logging.getLogger("twinsift")
 
@@ -73,54 +72,21 @@ def _poll_feeds(engine: Engine, network: Network, report: Report) -> None:
     due = [feed for feed in known if (feed.retry_at or 0) <= now]
     report.feeds, report.resting = len(due), len(known) - len(due)
     with stage("Polling feeds", len(due)) as advance:
-        for feed, answer in network.fetch_all(due, partial(_ask, network.client)):
-            try:
-                report.unchanged += _record(engine, feed, answer, now) == 0
-            except FetchError as error:
-                _record_failure(engine, feed, error)
-                _log.warning("Feed %s failed: %s.", feed.source, error)
-                report.failed += 1
-                report.errors.append({"url": feed.source, "error": str(error)})
-            advance(1)
+        readings = starmap(read_answer, network.fetch_all(due, partial(ask, network.client)))
+        while batch := list(islice(readings, _FEEDS_AT_ONCE)):
+            with engine.write() as writer:
+                for feed, items in batch:
+                    _note(report, feed, feeds.record_poll(writer.db, feed, items, now))
+            advance(len(batch))
 
 
-async def _ask(client: Client, feed: Feed) -> Response:
-    headers = {"Accept": _ACCEPT, "If-None-Match": feed.etag, "If-Modified-Since": feed.modified}
-    given = {name: value for name, value in headers.items() if value}
-    return await follow(feed.url, partial(client.request, headers=given))
-
-
-def _record(engine: Engine, feed: Feed, answer: Response | FetchError, now: float) -> int:
-    """Queue the feed's new items and count them. Raises FetchError if it gave no feed."""
-    if isinstance(answer, FetchError):
-        raise answer
-    items = {}
-    if answer.status != 304:
-        answer.check()
-        parsed = parse_feed(answer)
-        items = items_of(parsed.entries, feed.source)
-        etag, modified = (_validator(answer, name) for name in ("ETag", "Last-Modified"))
-        feed = replace(feed, title=parsed.title or feed.title, etag=etag, modified=modified)
-    with engine.write() as writer:
-        subscribed = feeds.record_success(writer.db, feed, now)
-        return feeds.offer_items(writer.db, feed, items, now) if subscribed and items else 0
-
-
-def _validator(answer: Response, name: str) -> str | None:
-    """Only what can be sent back as a header."""
-    value = answer.headers.get(name, "")
-    return value if value and value.isascii() and value.isprintable() else None
-
-
-def _record_failure(engine: Engine, feed: Feed, error: FetchError) -> None:
-    now, failures = time.time(), feed.failures + 1
-    # A refusal troubled no server, and --allow-private should take effect at once.
-    wait = 0 if isinstance(error, RefusedError) else back_off(failures)
-    retry_at = max(now + wait if wait else 0, error.retry_at or 0) or None
-    with engine.write() as writer:
-        feeds.record_failure(
-            writer.db, feed, str(error), failures=failures, retry_at=retry_at, now=now
-        )
+def _note(report: Report, feed: Feed, new_items: int) -> None:
+    if feed.error:
+        _log.warning("Feed %s failed: %s.", feed.source, feed.error)
+        report.failed += 1
+        report.errors.append({"url": feed.source, "error": feed.error})
+    elif not new_items:
+        report.unchanged += 1
 
 
 def _take_items(engine: Engine, network: Network, report: Report, pages: bool) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from sqlite3 import Connection
 
 from twinsift._store.documents import NotFoundError
@@ -88,29 +88,23 @@ def find_feed(feeds: Iterable[Feed], name: str) -> Feed:
     raise NotFoundError(f"The store has no feed {name!r}. See them with: twinsift feeds list STORE")
 
 
-def record_failure(
-    db: Connection, feed: Feed, error: str, *, failures: int, retry_at: float | None, now: float
-) -> None:
-    db.execute(
-        "UPDATE feeds SET polled = ?, failures = ?, error = ?, retry_at = ? WHERE number = ?",
-        (now, failures, error, retry_at, feed.number),
-    )
+def record_poll(db: Connection, feed: Feed, items: dict[bytes, Item], now: float) -> int:
+    """Save the feed's state and queue its new items, unless it has been removed meanwhile.
 
-
-def record_success(db: Connection, feed: Feed, now: float) -> bool:
-    """Keep `feed`'s title and validators. False if it has been removed meanwhile."""
+    Returns how many were new.
+    """
     cursor = db.execute(
         """
-        UPDATE feeds SET title = ?, etag = ?, modified = ?, polled = ?, succeeded = ?,
-                         failures = 0, error = NULL, retry_at = NULL
-        WHERE number = ?
+        UPDATE feeds SET title = :title, etag = :etag, modified = :modified, polled = :polled,
+            succeeded = :succeeded, failures = :failures, error = :error, retry_at = :retry_at
+        WHERE number = :number
         """,
-        (feed.title, feed.etag, feed.modified, now, now, feed.number),
+        vars(feed),
     )
-    return bool(cursor.rowcount)
+    return _offer_items(db, feed, items, now) if cursor.rowcount and items else 0
 
 
-def offer_items(db: Connection, feed: Feed, items: dict[bytes, Item], now: float) -> int:
+def _offer_items(db: Connection, feed: Feed, items: dict[bytes, Item], now: float) -> int:
     """Queue the items whose key this feed has not offered lately, and count them."""
     seen = {
         key for (key,) in db.execute("SELECT key FROM seen_items WHERE feed = ?", (feed.number,))
@@ -132,7 +126,7 @@ def offer_items(db: Connection, feed: Feed, items: dict[bytes, Item], now: float
 def queue_item(db: Connection, feed: int | None, item: Item, now: float) -> Pending:
     [(number,)] = db.execute(
         "INSERT INTO pending_items (feed, item, published) VALUES (?, ?, ?) RETURNING number",
-        (feed, json.dumps(asdict(item), ensure_ascii=False), item.published or now),
+        (feed, json.dumps(vars(item), ensure_ascii=False), item.published or now),
     )
     return Pending(number, item, None, 0)
 

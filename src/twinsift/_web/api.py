@@ -4,14 +4,15 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
+from twinsift._feeds.filing import file_articles, sets_categories
 from twinsift._io.columns import from_strings
-from twinsift._io.values import as_ids
+from twinsift._io.values import as_ids, spelled
 from twinsift._settings.read import ReadSettings
-from twinsift._store.arrivals import prepare, text_id
+from twinsift._store.answers import answers
+from twinsift._store.arrivals import prepare
 from twinsift._store.details import DetailSorter
 from twinsift._store.documents import number_of
-from twinsift._store.results import Answer, plain_document
-from twinsift._store.texts import encoded_texts
+from twinsift._store.results import plain_document
 from twinsift._web import models
 from twinsift._web.dependencies import CurrentEngine
 from twinsift._web.guard import HEALTH_PATH
@@ -48,6 +49,8 @@ def add_documents(body: models.AddRequest, engine: CurrentEngine, request: Reque
     arrivals = prepare(details, texts, integer_ids, matchers)
     with engine.write() as writer:
         verdicts = writer.admit(arrivals, update=body.update)
+    if sets_categories(engine):
+        file_articles(engine, [v.number for v in verdicts if v.status != "unchanged"])
     request.app.state.metrics.count_verdicts(verdicts)
     return {"results": [verdict._asdict() for verdict in verdicts]}
 
@@ -57,10 +60,8 @@ def query_documents(body: models.QueryRequest, engine: CurrentEngine) -> Any:
     """List the kept documents that each document matches. This changes nothing."""
     texts = from_strings(document.text for document in body.documents)
     hits = engine.search(texts, threshold=body.threshold, top=body.top)
-    given = as_ids([document.id for document in body.documents])[0].to_pylist()
-    ids = [id or text_id(text) for id, text in zip(given, encoded_texts(texts), strict=True)]
-    answers = [Answer.of(hit, ids[hit.query], None, hit.query + 1) for hit in hits]
-    return {"results": [answer._asdict() for answer in answers]}
+    ids = [spelled(document.id) for document in body.documents]
+    return {"results": [each._asdict() for each in answers(hits, ids, texts, range(len(ids)))]}
 
 
 @router.get("/api/documents/{id:path}", response_model=models.StoredDocument, responses=_UNKNOWN)

@@ -11,13 +11,15 @@ from fastapi.security import HTTPBearer
 from twinsift._store.arrivals import storable
 from twinsift._store.documents import ConflictError, NotFoundError
 from twinsift._store.engine import Engine
-from twinsift._web import api, metrics, reference
+from twinsift._web import api, atom, links, metrics, reference
 from twinsift._web.guard import MAX_REQUEST_BYTES, Guard
 from twinsift._web.models import MAX_DOCUMENTS, Refusal
 from twinsift.errors import InputError, TwinsiftError, UsageError
 
 ROUTERS = [
     api.router,
+    links.router,
+    atom.router,
     metrics.router,
     reference.router,
 ]
@@ -34,7 +36,7 @@ _REFUSALS = {
 _FAULTS_SHOWN = 5
 
 
-def create_app(engine: Engine, *, token: str | None = None) -> FastAPI:
+def create_app(engine: Engine, *, token: str | None = None, allow_private: bool = False) -> FastAPI:
     """The service for an open store. Without a token it answers to loopback names only."""
     app = FastAPI(
         title="twinsift",
@@ -54,6 +56,7 @@ def create_app(engine: Engine, *, token: str | None = None) -> FastAPI:
         dependencies=[Security(HTTPBearer(auto_error=False))] if token else [],
     )
     app.state.engine, app.state.metrics = engine, metrics.Metrics()
+    app.state.allow_private = allow_private
     for router in ROUTERS:
         app.include_router(router)
     app.exception_handler(TwinsiftError)(_refuse)
