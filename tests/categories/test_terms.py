@@ -74,3 +74,9 @@ def test_tfidf_equals_scikit_learn():
     ours = learn_features(texts, names, counts, train_settings()).vectors(counts)
     theirs = TfidfVectorizer(analyzer=plain_terms, vocabulary=names, sublinear_tf=True)
     np.testing.assert_allclose(ours.toarray(), theirs.fit_transform(texts).toarray(), atol=1e-6)
+
+
+def test_japanese_is_one_script():
+    names, counts = terms.learn_terms(["東京株式市場のニュース NHK"], least_texts=1, most_terms=99)
+    native = terms.in_main_scripts(names, counts)
+    assert [name for name, own in zip(names, native, strict=True) if not own] == ["nhk"]

@@ -2,20 +2,18 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TypedDict, Unpack
 
 import pyarrow as pa
 
 from twinsift._io.bad_rows import bad_rows_table
-from twinsift._io.corpus import Corpus
-from twinsift._io.fields import Wanted, loosely
-from twinsift._io.inputs import shards_of
+from twinsift._io.corpus import Corpus, open_corpus
+from twinsift._io.fields import loosely
 from twinsift._io.names import items_in, names_in
 from twinsift._io.outputs import Outputs
 from twinsift._io.shard import BadRow, Batch
-from twinsift._io.spool import Spool
 from twinsift._io.tables import check_format, write_table
 from twinsift._io.values import spelled
 from twinsift._progress import stage
@@ -102,19 +100,17 @@ def open_articles(
     """Open anything that `open_corpus` takes. No output may replace it, nor any of `also_read`."""
     split_options(options, ArticleOptions)
     settings, headings = _columns(label, options)
-    wanted = Wanted.of(settings)
-    optional = tuple(name for name in headings if name not in wanted.names)
-    wanted = replace(wanted, columns=wanted.columns + optional, optional=wanted.optional + optional)
     if bad_rows := options.get("bad_rows"):
         check_format(os.fspath(bad_rows))
-    with closing(Spool(None)) as spool:
-        corpus = Corpus(*shards_of(data, settings, wanted, spool, 1))
-        with Outputs([*corpus.paths, *also_read]) as outputs:
-            set_aside = outputs.stage(bad_rows) if bad_rows else None
-            articles = Articles(corpus, headings, label or "", outputs)
-            yield articles
-            if set_aside:
-                write_table(set_aside, bad_rows_table(articles.bad))
+    with (
+        open_corpus(data, settings, optional=headings) as corpus,
+        Outputs([*corpus.paths, *also_read]) as outputs,
+    ):
+        set_aside = outputs.stage(bad_rows) if bad_rows else None
+        articles = Articles(corpus, headings, label or "", outputs)
+        yield articles
+        if set_aside:
+            write_table(set_aside, bad_rows_table(articles.bad))
 
 
 def _columns(label: str | None, options: ArticleOptions) -> tuple[ReadSettings, list[str]]:

@@ -57,9 +57,7 @@ def count_terms(texts: Sequence[str], columns: Mapping[str, int]) -> tuple[spars
 
 def in_main_scripts(terms: Sequence[str], counts: sparse.csr_array) -> Bools:
     """Which terms are in a script that texts are written in, and not merely quote."""
-    # A character's Unicode name starts with its script, or with DIGIT.
-    names = [unicodedata.name(term[0], "").partition(" ")[0] for term in terms]
-    scripts = np.unique(names, return_inverse=True)[1]
+    scripts = np.unique([_script(term[0]) for term in terms], return_inverse=True)[1]
     by_script = counts @ sparse.csr_array((np.ones(len(terms)), (np.arange(len(terms)), scripts)))
     main = by_script.argmax(axis=1)[by_script.sum(axis=1) > 0]
     texts = np.bincount(main, minlength=by_script.shape[1])
@@ -74,6 +72,12 @@ def commonest_words(texts: Sequence[str], terms: Sequence[str]) -> list[str]:
         words.update(dict(zip(found, counts.sum(axis=0).tolist(), strict=True)))
     commonest = {word[:TERM_CHARACTERS]: word for word, _ in reversed(words.most_common())}
     return [commonest[term] for term in terms]
+
+
+def _script(character: str) -> str:
+    """The first word of the Unicode name, such as LATIN or DIGIT. Japanese counts as one script."""
+    first = unicodedata.name(character, "").partition(" ")[0]
+    return "CJK" if first.startswith(("HIRAGANA", "KATAKANA")) else first
 
 
 def _moved(counts: sparse.csr_array, columns: I64, width: int) -> sparse.csr_array:
