@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.sites import rss
 from twinsift import InputError
+from twinsift._feeds import watchdog
 from twinsift._feeds.fetch import FetchError, Response
 from twinsift._feeds.markup import plain_text
 from twinsift._feeds.opml import read_opml
@@ -125,3 +126,13 @@ def test_opml_as_readers_export_it(tmp_path):
     path.write_text("http://a.test/feed")
     with pytest.raises(InputError, match=r"subscriptions\.opml is not an OPML"):
         read_opml(path)
+
+
+def test_plain_text_loses_nothing_to_careless_markup():
+    assert plain_text("<font>a " * 3000 + "</body></html> end") == "a " * 3000 + "end"
+
+
+def test_a_feed_that_is_very_slow_to_parse_is_refused(monkeypatch):
+    monkeypatch.setattr(watchdog, "MAX_PARSE_SECONDS", 0.05)
+    with pytest.raises(FetchError, match="to parse"):
+        entries(rss({"category": [str(n) for n in range(100_000)]}).body)

@@ -21,10 +21,32 @@ def parse_html(html: str) -> etree._Element:
 
 def plain_text(html: str) -> str:
     """The visible text, with a line for each block."""
-    root = parse_html(f"<body>{html}")
-    etree.strip_elements(root, *_HIDDEN, with_tail=False)
-    pieces = []
-    for event, element in etree.iterwalk(root, events=("start", "end")):
-        pieces.append("\n" if element.tag in _BLOCKS else "")
-        pieces.append((element.text if event == "start" else element.tail) or "")
-    return "\n".join(filter(None, map(one_line, "".join(pieces).split("\n"))))
+    # From events, since a tree drops what is nested too deep or follows a stray </html>.
+    parser = etree.HTMLParser(encoding="utf-8", target=_Text(), huge_tree=True)
+    text = etree.fromstring(f"<body>{writable(html)}".encode(), parser)
+    return "\n".join(filter(None, map(one_line, text.split("\n"))))
+
+
+class _Text:
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._hidden = 0
+
+    def start(self, tag: str, _attributes: object) -> None:
+        self._hidden += tag in _HIDDEN
+        self._break_at(tag)
+
+    def end(self, tag: str) -> None:
+        self._hidden -= tag in _HIDDEN
+        self._break_at(tag)
+
+    def data(self, text: str) -> None:
+        if not self._hidden:
+            self._pieces.append(text)
+
+    def close(self) -> str:
+        return "".join(self._pieces)
+
+    def _break_at(self, tag: str) -> None:
+        if tag in _BLOCKS:
+            self._pieces.append("\n")

@@ -10,6 +10,7 @@ from twinsift._feeds.overlap import overlap
 from twinsift._feeds.parse import MAX_TITLE_CHARACTERS
 from twinsift._feeds.strings import one_line, writable
 from twinsift._feeds.urls import address, same_site, web_url, without_tracking
+from twinsift._feeds.watchdog import watchdog
 from twinsift._store.feeds import Item
 from twinsift._text.main_text import main_text
 
@@ -28,6 +29,7 @@ class Page:
     """Empty for what is not HTML: two links to one PDF are still one article."""
 
 
+@watchdog()
 def read_page(response: Response) -> Page:
     """Raises FetchError when an article's link has led to a front page, as dead links often do."""
     if not address(response.url):

@@ -15,6 +15,7 @@ from twinsift._feeds.fetch import FetchError, Response
 from twinsift._feeds.markup import plain_text
 from twinsift._feeds.strings import one_line, writable
 from twinsift._feeds.urls import web_url
+from twinsift._feeds.watchdog import watchdog
 
 MAX_TAGS = 50
 MAX_TITLE_CHARACTERS = 1000
@@ -39,6 +40,7 @@ class ParsedFeed:
     entries: list[Entry]
 
 
+@watchdog()
 def parse_feed(response: Response) -> ParsedFeed:
     """Read a feed of any kind, whatever its media type claims. Raises FetchError if it is none."""
     source = response.decoded().lstrip()
