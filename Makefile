@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+.PHONY: demo demo-web test lint benchmark lock
+
+demo: .venv/base-installed
+	mkdir -p build/demo
+	$(BIN)/twinsift dedup examples/news.jsonl -o build/demo/clean.jsonl --duplicates build/demo/duplicates.csv
+	@$(BIN)/python examples/show_matches.py examples/news.jsonl build/demo/duplicates.csv
+
+demo-web: .venv/dev-installed
+	$(BIN)/python examples/demo_web.py
+
+test: .venv/dev-installed
+	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/dev-installed
+	$(BIN)/python benchmarks/headline.py
+
+lock: $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate --output-file requirements-dev.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint requirements-dev.txt uv
+
+.venv/base-installed: pyproject.toml requirements-dev.txt | $(BIN)/uv
+	$(INSTALL) --constraint requirements-dev.txt --editable .
+	touch $@
+
+.venv/dev-installed: pyproject.toml requirements-dev.txt | $(BIN)/uv
+	$(INSTALL) --requirement requirements-dev.txt --editable .
+	touch $@
