@@ -1,14 +1,17 @@
 """`twinsift store`."""
 
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from twinsift._cli import options
 from twinsift._cli.console import counted, summarise, wants_json
 from twinsift._settings.match import APPLIES_TO, METHODS, MatchOptions
-from twinsift.errors import StoreError
+from twinsift.errors import StoreError, UsageError
+
+if TYPE_CHECKING:
+    from twinsift._review.labels import LabelKind
 
 _store = click.argument("path", metavar="STORE")
 _output = click.option("-o", "--output", metavar="FILE", required=True, help="Write them here.")
@@ -211,16 +214,27 @@ def backup(path: str, target: str) -> None:
 @_store
 @_output
 @click.option("--kept-only", is_flag=True, help="Leave out the duplicates.")
+@click.option(
+    "--labels",
+    type=click.Choice(["pairs", "categories"]),
+    help="Write moderators' decisions instead, for `evaluate` or for `categories train`.",
+)
 @options.reported
-def export(path: str, output: str, kept_only: bool) -> None:
+def export(path: str, output: str, kept_only: bool, labels: "LabelKind | None") -> None:
     """Write the documents, with their details and verdicts."""
     options.one_use_of_stdout(output)
+    if labels and kept_only:
+        raise UsageError("--kept-only has no effect with --labels. Drop one of them.")
+    from twinsift._review.labels import export_labels
     from twinsift._store import maintenance
     from twinsift._store.engine import Engine
 
     with Engine(path) as engine:
-        count = maintenance.export(engine, output, kept_only=kept_only)
-    summarise({"documents": count}, f"Wrote {counted(count, 'document')} to {output}.")
+        if labels:
+            noun, count = "label", export_labels(engine, labels, output)
+        else:
+            noun, count = "document", maintenance.export(engine, output, kept_only=kept_only)
+    summarise({f"{noun}s": count}, f"Wrote {counted(count, noun)} to {output}.")
 
 
 def _take_settings(given: dict[str, Any]) -> dict[str, Any]:

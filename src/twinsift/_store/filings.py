@@ -77,6 +77,10 @@ def moderated(db: Connection) -> list[int]:
     return _numbers(db, "SELECT number FROM filings WHERE state = 'moderated' ORDER BY number")
 
 
+def count_moderated(db: Connection) -> int:
+    return _numbers(db, "SELECT count(*) FROM filings WHERE state = 'moderated'")[0]
+
+
 def unfiled(db: Connection, limit: int) -> list[int]:
     """The next documents that `mark_filed` has not passed, oldest first."""
     query = """

@@ -1,4 +1,4 @@
-"""The application, and the one place where errors become HTTP statuses."""
+"""The application."""
 
 from importlib import metadata
 from typing import Any
@@ -8,13 +8,15 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
 
+from twinsift._review.clerk import Clerk
 from twinsift._store.arrivals import storable
-from twinsift._store.documents import ConflictError, NotFoundError
 from twinsift._store.engine import Engine
 from twinsift._web import api, atom, links, metrics, reference
 from twinsift._web.guard import MAX_REQUEST_BYTES, Guard
 from twinsift._web.models import MAX_DOCUMENTS, Refusal
-from twinsift.errors import InputError, TwinsiftError, UsageError
+from twinsift._web.page import routes
+from twinsift._web.statuses import status_of
+from twinsift.errors import TwinsiftError
 
 ROUTERS = [
     api.router,
@@ -22,9 +24,9 @@ ROUTERS = [
     atom.router,
     metrics.router,
     reference.router,
+    routes.router,
 ]
 
-_STATUSES = ((NotFoundError, 404), (ConflictError, 409), (InputError, 422), (UsageError, 422))
 _REFUSALS = {
     400: "The body cannot be read.",
     401: "The token is missing or wrong.",
@@ -57,6 +59,7 @@ def create_app(engine: Engine, *, token: str | None = None, allow_private: bool 
     )
     app.state.engine, app.state.metrics = engine, metrics.Metrics()
     app.state.allow_private = allow_private
+    app.state.clerk = Clerk(engine)
     for router in ROUTERS:
         app.include_router(router)
     app.exception_handler(TwinsiftError)(_refuse)
@@ -67,8 +70,7 @@ def create_app(engine: Engine, *, token: str | None = None, allow_private: bool 
 
 
 async def _refuse(_request: Request, error: TwinsiftError) -> JSONResponse:
-    status = next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
-    return JSONResponse({"detail": storable(str(error))}, status)
+    return JSONResponse({"detail": storable(str(error))}, status_of(error))
 
 
 async def _refuse_invalid(_request: Request, error: RequestValidationError) -> JSONResponse:

@@ -1,0 +1,42 @@
+"""What the decisions so far say about a store's threshold."""
+
+from dataclasses import dataclass
+from sqlite3 import Connection
+
+import numpy as np
+
+from twinsift._evaluate.sweep import Quality, Sweep
+from twinsift._store.doubts import Judged, latest_judged
+from twinsift._store.matchers import stored_settings
+
+LATEST = 2000
+"""How many pairs count, so that the cost stays the same however many have been decided."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    threshold: float
+    decided: int
+    matches: int
+    """Of the decided pairs, those that the store had matched."""
+    confirmed: int
+    """Of the matches, those that a moderator found the same."""
+    suggested: Quality | None
+    """The threshold with the best F1. None until there are decisions of both kinds."""
+
+
+def findings(db: Connection) -> Findings:
+    threshold, judged = stored_settings(db)[0].threshold, latest_judged(db, LATEST)
+    matches = [pair.same for pair in judged if pair.matched]
+    return Findings(threshold, len(judged), len(matches), sum(matches), _best(judged, threshold))
+
+
+def _best(judged: list[Judged], threshold: float) -> Quality | None:
+    # A pair that a URL or another method matched would match under any threshold.
+    telling = [pair for pair in judged if not pair.matched or pair.similarity >= threshold]
+    if len({pair.same for pair in telling}) < 2:
+        return None
+    similarities, same, _ = map(np.array, zip(*telling, strict=True))
+    sweep = Sweep.of(similarities, same, threshold)
+    best, present = sweep.best(), sweep.at(threshold)
+    return best if best.f1 > present.f1 else present

@@ -1,0 +1,34 @@
+"""A moderator's changes to the mappings from feeds' own categories."""
+
+from sqlite3 import Connection
+
+from twinsift._feeds.filing import category_names
+from twinsift._feeds.mapping import delete_mapping, set_mapping
+from twinsift._feeds.strings import one_line
+from twinsift._store.actions import Moderator, record_action
+from twinsift._store.documents import ConflictError
+from twinsift._store.mappings import list_mappings, tag_key
+
+
+def change_mapping(
+    db: Connection, source: str, tag: str, seen: list[str], to: list[str], by: Moderator
+) -> None:
+    """Replace the categories `seen` by `to`. An empty list stands for no mapping."""
+    tag, to = tag_key(one_line(tag)), category_names(to)
+    changed = replace_mapping(db, source, tag, seen, to)
+    subject = f"“{tag}”" if tag else source
+    summary = f"Mapped {subject} to {', '.join(to)}" if to else f"Removed the mapping of {subject}"
+    summary += f"; {changed:,} {'article' if changed == 1 else 'articles'} changed"
+    undo = {"source": source, "tag": tag, "seen": to, "to": seen}
+    record_action(db, by, summary, "mapping", undo)
+
+
+def replace_mapping(db: Connection, source: str, tag: str, seen: list[str], to: list[str]) -> int:
+    """Returns how many articles changed. Raises ConflictError unless the mapping is as `seen`."""
+    found = (m.categories for m in list_mappings(db) if (m.source, m.tag) == (source, tag))
+    if (present := next(found, [])) != seen:
+        state = f"is now mapped to {', '.join(present)}" if present else "is no longer mapped"
+        raise ConflictError(
+            f"{f'“{tag}”' if tag else source} {state}. Look again before you change it."
+        )
+    return delete_mapping(db, source, tag) if seen and not to else set_mapping(db, source, tag, to)

@@ -1,0 +1,18 @@
+"""Taking back anything that was done on the review page."""
+
+from twinsift._review.categories import undo_choices
+from twinsift._review.mappings import replace_mapping
+from twinsift._review.pairs import undo_pair
+from twinsift._store.actions import take_action
+from twinsift._store.writer import Writer
+
+
+def undo(writer: Writer, action: int) -> None:
+    """Raises ConflictError rather than wipe out what someone decided later."""
+    kind, recipe = take_action(writer.db, action)
+    if kind == "pair":
+        undo_pair(writer, **recipe)
+    elif kind == "categories":
+        undo_choices(writer.db, recipe)
+    else:
+        replace_mapping(writer.db, **recipe)

@@ -1,0 +1,57 @@
+"""Clusters and their members as lists show them, without their texts."""
+
+from collections.abc import Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+from twinsift._store.database import listed
+
+
+class Headline(NamedTuple):
+    number: int
+    id: str
+    title: str | None
+    url: str | None
+    source: str | None
+    """Or else the file that it came from."""
+    published: float | None
+    added: float
+    duplicate_of: int | None
+    similarity: float | None
+    reason: str | None
+    duplicates: int
+
+
+def headlines(db: Connection, numbers: Sequence[int]) -> list[Headline]:
+    """In the order asked, without those that are not stored."""
+    rows = db.execute(
+        """SELECT d.number, d.id, title, url, coalesce(source, files.name), published, added,
+                  duplicate_of, similarity, reason, coalesce(duplicates, 0)
+           FROM json_each(?) CROSS JOIN documents AS d ON d.number = value
+           LEFT JOIN files ON files.number = d.file LEFT JOIN clusters AS c ON c.number = d.number""",
+        (listed(numbers),),
+    )
+    return list(map(Headline._make, rows))
+
+
+def newest_clusters(db: Connection, before: int, limit: int) -> list[Headline]:
+    query = "SELECT number FROM clusters WHERE number < ? ORDER BY number DESC LIMIT ?"
+    return _selected(db, query, before, limit)
+
+
+def largest_clusters(db: Connection, size: int, before: int, limit: int) -> list[Headline]:
+    """Those after the cluster `before`, which has `size` duplicates."""
+    # One comparison of (duplicates, number) would scan every cluster of that size.
+    query = "SELECT number FROM clusters WHERE {} ORDER BY duplicates DESC, number DESC LIMIT ?"
+    equal = _selected(db, query.format("duplicates = ? AND number < ?"), size, before, limit)
+    return equal + _selected(db, query.format("duplicates < ?"), size, limit - len(equal))
+
+
+def members(db: Connection, kept: int, after: int, limit: int) -> list[Headline]:
+    """A kept document's duplicates by arrival, from the first whose number is past `after`."""
+    query = "SELECT number FROM documents WHERE duplicate_of = ? AND number > ? ORDER BY 1 LIMIT ?"
+    return _selected(db, query, kept, after, limit)
+
+
+def _selected(db: Connection, query: str, *values: int) -> list[Headline]:
+    return headlines(db, [number for (number,) in db.execute(query, values)])

@@ -1,0 +1,88 @@
+"""Stories and their sources."""
+
+from typing import Any, Literal
+
+from fastapi import Response
+
+from twinsift._store import stories
+from twinsift._store.documents import NotFoundError, number_of
+from twinsift._store.filings import get_filings, known_categories
+from twinsift._web.page.forms import LAST, Cursor, Number
+from twinsift._web.page.templating import origin
+from twinsift._web.page.visit import CurrentVisit, Visit, screens
+
+router = screens()
+
+PAGE = 25
+_MEMBERS_NAMED = 20
+_SHOWN_CHARACTERS = 100_000
+
+
+@router.get("/clusters")
+def clusters(
+    visit: CurrentVisit,
+    order: Literal["largest", "newest"] = "largest",
+    size: Cursor = LAST,
+    before: Cursor = LAST,
+) -> Response:
+    with visit.engine.read() as reader:
+        found = (
+            stories.largest_clusters(reader.db, size, before, PAGE + 1)
+            if order == "largest"
+            else stories.newest_clusters(reader.db, before, PAGE + 1)
+        )
+        rows = [
+            (kept, _sources([kept, *stories.members(reader.db, kept.number, 0, _MEMBERS_NAMED)]))
+            for kept in found[:PAGE]
+        ]
+        duplicates = reader.counts()[1]
+    return visit.show(
+        "clusters.html",
+        rows=rows,
+        order=order,
+        duplicates=duplicates,
+        more=len(found) > PAGE,
+        first=before == LAST,
+    )
+
+
+@router.get("/articles")
+def find(visit: CurrentVisit, id: str = "") -> Response:
+    with visit.engine.read() as reader:
+        try:
+            number = number_of(reader.db, id)
+        except NotFoundError:
+            number = number_of(reader.db, id.strip())
+    return visit.go(f"/articles/{number}")
+
+
+@router.get("/articles/{number}")
+def article(visit: CurrentVisit, number: Number, after: Cursor = 0) -> Response:
+    return article_screen(visit, number, after=after)
+
+
+def article_screen(visit: Visit, number: int, *, after: int = 0, **context: Any) -> Response:
+    """An article with its categories and the rest of its cluster."""
+    with visit.engine.read() as reader:
+        found = stories.headlines(reader.db, [number])
+        if not found:
+            raise NotFoundError("That article is no longer in the store.")
+        [kept] = stories.headlines(reader.db, [found[0].duplicate_of or number])
+        members = stories.members(reader.db, kept.number, after, PAGE + 1)
+        context |= {
+            "article": reader.documents([number])[0],
+            "filing": get_filings(reader.db, [number])[0],
+            "known": known_categories(reader.db),
+        }
+    return visit.show(
+        "article.html",
+        kept=kept,
+        members=members[:PAGE],
+        more=len(members) > PAGE,
+        shown=_SHOWN_CHARACTERS,
+        **context,
+    )
+
+
+def _sources(articles: list[stories.Headline]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(origin, articles))))

@@ -1,0 +1,57 @@
+"""The first screen: pairs near the threshold, and any other pair."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+
+from twinsift._review.findings import findings
+from twinsift._review.pairs import decide_pair, read_pair
+from twinsift._review.queue import MOST_COUNTED, Side, count_pairs, pair_at
+from twinsift._store.documents import ConflictError
+from twinsift._store.reader import Reader
+from twinsift._web.page.forms import Number, SentForm
+from twinsift._web.page.marking import marked
+from twinsift._web.page.visit import CurrentVisit, Visit, own_address, screens
+
+router = screens()
+
+
+@router.get("/")
+def queue(
+    visit: CurrentVisit, side: Side = "both", skip: Annotated[int, Query(ge=0)] = 0
+) -> Response:
+    with visit.engine.read() as reader:
+        place = max(0, min(skip, count_pairs(reader.db)[side] - 1, MOST_COUNTED))
+        doubt = pair_at(reader.db, side, place)
+        shown = _shown(visit, reader, doubt.other, doubt.number) if doubt else {"pair": None}
+        found = findings(reader.db)
+    return visit.show("queue.html", side=side, place=place, findings=found, **shown)
+
+
+@router.get("/pairs/{a}/{b}")
+def pair(visit: CurrentVisit, a: Number, b: Number) -> Response:
+    return _pair_screen(visit, a, b)
+
+
+@router.post("/pairs/{a}/{b}")
+def decide(visit: CurrentVisit, a: Number, b: Number, form: SentForm) -> Response:
+    same, back = form.choice("verdict", "same", "different") == "same", form.text("back")
+    try:
+        with visit.engine.write() as writer:
+            news = decide_pair(
+                writer, a, b, same=same, seen=form.number("seen"), by=visit.moderator
+            )
+    except ConflictError as error:
+        return _pair_screen(visit, a, b, status=409, alert=str(error), here=own_address(back))
+    return visit.go(back) if news else visit.go(back, notice="agreed")
+
+
+def _pair_screen(visit: Visit, a: int, b: int, **context: Any) -> Response:
+    with visit.engine.read() as reader:
+        shown = _shown(visit, reader, a, b)
+    return visit.show("pair.html", **shown, **context)
+
+
+def _shown(visit: Visit, reader: Reader, a: int, b: int) -> dict[str, Any]:
+    pair = read_pair(visit.engine, reader, a, b)
+    return {"pair": pair, "texts": marked(pair.first.text, pair.second.text, pair.settings)}

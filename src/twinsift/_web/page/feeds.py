@@ -1,0 +1,58 @@
+"""Feeds' health, and the mappings from their categories to the store's."""
+
+from typing import Any
+
+from fastapi import Response
+
+from twinsift._review.categories import typed_categories
+from twinsift._review.mappings import change_mapping
+from twinsift._store.feeds import list_feeds
+from twinsift._store.filings import known_categories
+from twinsift._store.mappings import list_mappings, list_unmapped
+from twinsift._web.page.categories import FILING_WAIT_SECONDS
+from twinsift._web.page.forms import Cursor, SentForm
+from twinsift._web.page.visit import CurrentVisit, Visit, screens
+from twinsift._web.statuses import status_of
+from twinsift.errors import InputError, UsageError
+
+router = screens()
+
+PAGE = 100
+_UNMAPPED_SHOWN = 25
+
+
+@router.get("/feeds")
+def feeds(visit: CurrentVisit, start: Cursor = 0) -> Response:
+    with visit.engine.read() as reader:
+        found = sorted(list_feeds(reader.db), key=lambda feed: feed.status != "failing")
+    return visit.show("feeds.html", feeds=found, start=start, stop=start + PAGE)
+
+
+@router.get("/mappings")
+def mappings(visit: CurrentVisit, start: Cursor = 0) -> Response:
+    # Tags are counted as articles are filed.
+    visit.clerk.file().wait(FILING_WAIT_SECONDS)
+    return _mappings_screen(visit, start)
+
+
+@router.post("/mappings")
+def change(visit: CurrentVisit, form: SentForm) -> Response:
+    source, tag, seen = form.text("source"), form.text("tag"), form.texts("seen")
+    try:
+        with visit.engine.write() as writer:
+            to = [] if form.text("remove") else typed_categories(writer.db, form.text("to"))
+            change_mapping(writer.db, source, tag, seen, to, visit.moderator)
+    except (InputError, UsageError) as error:
+        return _mappings_screen(visit, 0, status=status_of(error), alert=str(error))
+    return visit.go(form.text("back"))
+
+
+def _mappings_screen(visit: Visit, start: int, **context: Any) -> Response:
+    with visit.engine.read() as reader:
+        context |= {
+            "mappings": list_mappings(reader.db),
+            "unmapped": list_unmapped(reader.db, _UNMAPPED_SHOWN),
+            "titles": {feed.source: feed.title for feed in list_feeds(reader.db)},
+            "known": known_categories(reader.db),
+        }
+    return visit.show("mappings.html", start=start, stop=start + PAGE, **context)

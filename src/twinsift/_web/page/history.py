@@ -1,0 +1,53 @@
+"""What was decided: the list, undoing it, and exporting it as labels."""
+
+import tempfile
+from pathlib import Path
+
+from fastapi import Response
+from fastapi.responses import FileResponse
+from starlette.background import BackgroundTask
+
+from twinsift._review.findings import findings
+from twinsift._review.labels import LabelKind, export_labels
+from twinsift._review.undo import undo
+from twinsift._store.actions import newest_actions
+from twinsift._web.page.forms import LAST, Cursor, Number, SentForm
+from twinsift._web.page.visit import CurrentVisit, screens
+
+router = screens()
+
+PAGE = 50
+
+
+@router.get("/history")
+def history(visit: CurrentVisit, before: Cursor = LAST) -> Response:
+    with visit.engine.read() as reader:
+        actions, found = newest_actions(reader.db, before, PAGE + 1), findings(reader.db)
+    return visit.show(
+        "history.html",
+        actions=actions[:PAGE],
+        more=len(actions) > PAGE,
+        first=before == LAST,
+        findings=found,
+    )
+
+
+@router.post("/history/{action}/undo")
+def take_back(visit: CurrentVisit, action: Number, form: SentForm) -> Response:
+    with visit.engine.write() as writer:
+        undo(writer, action)
+    return visit.go(form.text("back"), notice="undone")
+
+
+@router.get("/labels/{kind}.jsonl")
+def labels(visit: CurrentVisit, kind: LabelKind) -> Response:
+    # Should the export fail, the folder goes when this object does.
+    folder = tempfile.TemporaryDirectory(prefix="twinsift-")
+    path = Path(folder.name, f"{kind}.jsonl")
+    export_labels(visit.engine, kind, path)
+    return FileResponse(
+        path,
+        media_type="application/jsonl",
+        filename=path.name,
+        background=BackgroundTask(folder.cleanup),
+    )

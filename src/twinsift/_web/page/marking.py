@@ -1,0 +1,11 @@
+"""Two texts as the page shows them side by side."""
+
+from twinsift._settings.match import MatchSettings
+from twinsift._text.passages import Passage, passages
+
+# Marking costs up to 5 ms for each thousand characters.
+_MARKED_CHARACTERS = 10_000
+
+
+def marked(a: str, b: str, settings: MatchSettings) -> tuple[list[Passage], list[Passage]]:
+    return passages(a, b, settings.shingle_unit, settings.shingle_size, _MARKED_CHARACTERS)

@@ -1,0 +1,30 @@
+"""Every screen and file of the page, as one router."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Literal
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import FileResponse
+
+from twinsift._web.page import categories, check, clusters, duplicates, feeds, history
+
+_STATIC = Path(__file__).with_name("static")
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    await run_in_threadpool(app.state.clerk.close)
+
+
+router = APIRouter(include_in_schema=False, lifespan=_lifespan)
+for screen in (duplicates, categories, check, clusters, feeds, history):
+    router.include_router(screen.router)
+
+
+@router.get("/static/{name}")
+def static(name: Literal["page.css", "page.js", "icon.svg"]) -> Response:
+    return FileResponse(_STATIC / name, headers={"Cache-Control": "private, max-age=300"})

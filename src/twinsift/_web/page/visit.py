@@ -1,0 +1,129 @@
+"""What every screen is built from: who is asking, the frame around it, and the way back."""
+
+import base64
+import re
+import secrets
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
+from typing import Annotated, Any
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.routing import APIRoute
+from starlette.datastructures import URL
+
+from twinsift._feeds.strings import one_line
+from twinsift._review.clerk import Clerk
+from twinsift._review.queue import MOST_COUNTED, count_pairs
+from twinsift._store.actions import Moderator, last_action
+from twinsift._store.engine import Engine
+from twinsift._store.filings import count_waiting
+from twinsift._web.page.templating import TEMPLATES
+from twinsift._web.statuses import status_of
+from twinsift.errors import TwinsiftError
+
+_COOKIE = "twinsift-browser"
+_LONGEST_NAME = 100
+_OWN_ADDRESS = re.compile(r"/(?!/)[\w./?=&%+~-]*", re.ASCII)
+_NOTICES = {
+    "undone": "Undone.",
+    "agreed": "That pair had been decided the same way already.",
+    "nothing": "Nothing was accepted: no article had a choice, or a suggestion that sure.",
+}
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    # The back button must not bring up a pair as it stood before a decision.
+    "Cache-Control": "no-store",
+}
+
+
+class Visit:
+    """One request for a screen, or from a form on one."""
+
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self.engine: Engine = request.app.state.engine
+        self.clerk: Clerk = request.app.state.clerk
+        browser = request.cookies.get(_COOKIE, "")
+        if not re.fullmatch("[0-9a-f]{32}", browser):
+            browser = secrets.token_hex(16)
+        self.moderator = Moderator(browser, _user_name(request))
+
+    def show(self, template: str, *, status: int = 200, **context: Any) -> Response:
+        """A screen in its frame. One that answers a form names its own address as `here`."""
+        with self.engine.read() as reader:
+            frame = {
+                "pairs_waiting": count_pairs(reader.db),
+                "articles_waiting": count_waiting(reader.db, at_most=MOST_COUNTED),
+                "documents": reader.counts()[0],
+                "last": last_action(reader.db, self.moderator.browser),
+            }
+        query = self._request.query_params
+        kept = urlencode([item for item in query.multi_items() if item[0] != "notice"])
+        frame |= {
+            "store": self.engine.folder.name,
+            "here": self._request.scope["path"] + (kept and f"?{kept}"),
+            "notice": _NOTICES.get(query.get("notice", "")),
+        }
+        return _html(template, status, frame | context)
+
+    def go(self, address: str, **query: str | int) -> Response:
+        """Send the browser on to one of our own screens."""
+        url = URL(own_address(address)).include_query_params(**query)
+        response = RedirectResponse(url, 303)
+        response.set_cookie(_COOKIE, self.moderator.browser, httponly=True, samesite="lax")
+        return response
+
+
+async def _visit(request: Request) -> Visit:
+    return Visit(request)
+
+
+CurrentVisit = Annotated[Visit, Depends(_visit)]
+
+
+def own_address(address: str) -> str:
+    return address if _OWN_ADDRESS.fullmatch(address) else "/"
+
+
+def screens() -> APIRouter:
+    """A router whose errors are pages, and which the API's schema leaves out."""
+    return APIRouter(route_class=_Screen, include_in_schema=False)
+
+
+class _Screen(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        answer: Callable[[Request], Awaitable[Response]] = super().get_route_handler()
+
+        async def answer_or_explain(request: Request) -> Response:
+            try:
+                return await answer(request)
+            except TwinsiftError as error:
+                status, message = status_of(error), str(error)
+            except RequestValidationError:
+                status, message = 404, "There is no such page. Check the address."
+            came_from = URL(request.headers.get("referer", ""))
+            back = own_address(came_from.path + (came_from.query and f"?{came_from.query}"))
+            return _html("error.html", status, {"message": message, "back": back})
+
+        return answer_or_explain
+
+
+def _html(template: str, status: int, context: dict[str, Any]) -> Response:
+    page = TEMPLATES.get_template(template).render(context)
+    return HTMLResponse(page.encode(errors="replace"), status, _HEADERS)
+
+
+def _user_name(request: Request) -> str | None:
+    """What the moderator typed beside the token when the browser asked for it."""
+    scheme, _, value = request.headers.get("authorization", "").partition(" ")
+    with suppress(ValueError):
+        if scheme.lower() == "basic":
+            name = base64.b64decode(value).partition(b":")[0].decode(errors="replace")
+            return one_line(name)[:_LONGEST_NAME] or None
+    return None

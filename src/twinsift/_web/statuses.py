@@ -1,0 +1,10 @@
+"""The one place where errors become HTTP statuses."""
+
+from twinsift._store.documents import ConflictError, NotFoundError
+from twinsift.errors import InputError, TwinsiftError, UsageError
+
+_STATUSES = ((NotFoundError, 404), (ConflictError, 409), (InputError, 422), (UsageError, 422))
+
+
+def status_of(error: TwinsiftError) -> int:
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), 503)
