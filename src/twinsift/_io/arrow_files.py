@@ -80,7 +80,10 @@ def parquet_shards(
         paths = schema_paths(parquet.schema_arrow, wanted, file.name)
         groups = [parquet.metadata.row_group(group) for group in range(parquet.num_row_groups)]
         sizes, counts = [g.total_byte_size for g in groups], [g.num_rows for g in groups]
-    check_expansion(file.name, file.size, sum(sizes))
+        check_expansion(file.name, file.size, sum(sizes))
+        # Sizes count a repeated value once, so they can understate rows by any factor.
+        first = next(parquet.iter_batches(1, use_threads=False), None)
+    most = min(_MOST_BATCH_ROWS, 1 + SHARD_BYTES // max(first.nbytes if first else 1, 1))
     return [
         ParquetPart(
             source=source,
@@ -93,7 +96,7 @@ def parquet_shards(
             count=count,
             file=file,
             groups=run,
-            batch_rows=min(_MOST_BATCH_ROWS, 1 + count * BATCH_BYTES // max(unpacked, 1)),
+            batch_rows=min(most, 1 + count * BATCH_BYTES // max(unpacked, 1)),
         )
         for run, first_row, count, unpacked, stored in _runs(sizes, counts, file.size)
     ]
@@ -125,8 +128,10 @@ def _arrow(file: StoredFile) -> Iterator[Any]:
 
 def _record_batches(reader: Any, parts: range | None) -> Iterator[pa.RecordBatch]:
     if isinstance(reader, pa.ipc.RecordBatchFileReader):
-        return map(reader.get_batch, range(reader.num_record_batches) if parts is None else parts)
-    return iter(reader)
+        parts = range(reader.num_record_batches) if parts is None else parts
+        yield from map(reader.get_batch, parts)
+    else:
+        yield from reader
 
 
 @dataclass(frozen=True, kw_only=True)

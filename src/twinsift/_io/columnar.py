@@ -4,7 +4,7 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +29,9 @@ class TableRows:
         return (
             self if chosen.all() else TableRows(_filterable(self.rows).filter(from_numpy(chosen)))
         )
+
+    def dicts(self) -> list[dict[str, Any]]:
+        return list(self.table().to_pylist())
 
     def table(self) -> pa.Table:
         return _filterable(self.rows)
@@ -65,7 +68,9 @@ class TableReader(Reader):
     first_row: int
     count: int
 
-    unit: ClassVar[str] = "row"
+    @property
+    def unit(self) -> str:
+        return "row"
 
     @abstractmethod
     def tables(self, columns: list[str] | None) -> Iterator[pa.Table]:
@@ -87,7 +92,7 @@ class TableReader(Reader):
                 reported = share
 
 
-def table_block(table: pa.Table, paths: dict[str, Path], size: int) -> Block:
+def table_block(table: pa.Table, paths: dict[str, Path], size: int = 0) -> Block:
     """The wanted columns of `table`."""
     faults: Faults = {}
     cells = {name: _valid(_column(table, path), faults) for name, path in paths.items()}
@@ -111,7 +116,6 @@ class HeldTable(TableReader):
         return _filterable(self.table.slice(0, 0)).schema
 
     def origin(self) -> str:
-        # Only wanted values count: the rest of a table's buffers need not be the same twice.
         digest = xxhash.xxh3_128()
         for table in self.tables(list(dict.fromkeys(path[0] for path in self.paths.values()))):
             digest.update(_serialised(table))

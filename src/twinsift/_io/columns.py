@@ -36,7 +36,7 @@ def to_numpy(array: pa.Array) -> NDArray[Any]:
     dtype = np.dtype(str(array.type).replace("halffloat", "f2").replace("float", "f4"))
     if not len(array):
         return np.empty(0, dtype)
-    if dtype == bool:
+    if dtype.kind == "b":
         return _flags(array.buffers()[1], array)
     values = np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype.itemsize)
     values.flags.writeable = False

@@ -16,6 +16,7 @@ from twinsift._io.rows import select_rows
 from twinsift._io.shard import Batch
 from twinsift._io.spool import Spool
 from twinsift._settings.read import ReadSettings
+from twinsift._settings.resources import resources
 
 __all__ = ["Corpus", "Location", "open_corpus"]
 
@@ -37,9 +38,9 @@ class Corpus:
         """`batches`, each with the name of its input."""
         return ((name, batch) for name, batch, _ in self._placed(whole=False))
 
-    def documents(self) -> Iterator[tuple[str, Batch, pa.Table]]:
-        """`named_batches`, each with the whole rows of its documents. Their columns may vary."""
-        return ((name, batch, rows.table()) for name, batch, rows in self._placed(whole=True))
+    def documents(self) -> Iterator[tuple[str, Batch, list[dict[str, Any]]]]:
+        """`named_batches`, each with the whole rows of its documents."""
+        return ((name, batch, rows.dicts()) for name, batch, rows in self._placed(whole=True))
 
     def table(self) -> pa.Table:
         """Every good row with all its columns."""
@@ -59,12 +60,20 @@ class Corpus:
 
 @contextmanager
 def open_corpus(
-    data: Any, settings: ReadSettings, *, scratch: str | None = None, workers: int = 1
+    data: Any,
+    settings: ReadSettings,
+    *,
+    scratch: str | None = None,
+    workers: int | None = None,
+    optional: Sequence[str] = (),
 ) -> Iterator[Corpus]:
     """Open paths, globs, URLs, "-", strings, dicts, iterators or a data frame.
 
     A bare string is a path, a list of strings is texts, and a list of path objects is paths.
     What cannot be read twice or is dear to read is spooled under `scratch`, a folder or URL.
+    `optional` names columns for `Batch.columns` that an input may lack. `workers` processes
+    extract main text; the default is one for each core.
     """
+    cores = resources(workers=workers).workers
     with closing(Spool(scratch)) as spool:
-        yield Corpus(*shards_of(data, settings, Wanted.of(settings), spool, workers))
+        yield Corpus(*shards_of(data, settings, Wanted.of(settings, optional), spool, cores))

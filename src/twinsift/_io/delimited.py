@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,9 @@ from twinsift._arrays import I32, I64, Bools
 from twinsift._io.columns import from_utf8, to_utf8
 from twinsift._io.fields import Wanted
 from twinsift._io.headers import SEARCHED_ROWS, find_header, header_columns, likeliest_header
-from twinsift._io.reader import SHARD_BYTES, Block, Reader, oversized
-from twinsift._io.records import WrittenRows
+from twinsift._io.reader import SHARD_BYTES, Block, Reader, WrittenRows, oversized
 from twinsift._io.schemas import unique_names
-from twinsift._io.text_files import PADDING, OversizedRowError, TextFile, Window
+from twinsift._io.text_files import PADDING, OversizedRowError, TextFile, Window, is_utf8
 from twinsift._io.values import NOT_DECODED, Faults
 from twinsift._kernels.csv_scan import (
     BROKEN,
@@ -54,6 +54,9 @@ class CsvRows(WrittenRows):
 
     def where(self, chosen: Bools) -> "CsvRows":
         return replace(self, bounds=self.bounds[chosen], records=self.records[chosen])
+
+    def dicts(self) -> list[dict[str, Any]]:
+        return list(self.table().to_pylist())
 
     def table(self) -> pa.Table:
         columns = [self.column(place) for place in range(len(self.header))]
@@ -113,7 +116,7 @@ def delimited_shards(
     if file.seekable and size > SHARD_BYTES:
         cuts[1:1] = _cuts(file, dialect, body, lines)
     names = dialect.header or wanted.names
-    kind = SeekableDelimited if file.seekable and not wanted.fingerprint else Delimited
+    kind = SeekableDelimited if file.seekable and wanted.fetchable(settings) else Delimited
     return [
         kind(
             source=source,
@@ -144,7 +147,7 @@ def _find_dialect(
         if (place := find_header(texts, wanted)) is not None:
             start, end = rows.bounds[place].tolist()
             written = bytes(window.buffer[start:end])
-            if not _is_utf8(written):
+            if not is_utf8(written):
                 raise InputError(f"{name}, line {rows.records[place, LINE]}: {NOT_DECODED}.")
             after = [*(rows.records[:, LINE] - 1).tolist(), lines][place + 1]
             return Dialect(delimiter, tuple(texts[place]), written), window.position + end, after
@@ -202,8 +205,7 @@ class Delimited(Reader):
                 block = self._block(rows, self._faults(rows, used))
                 block.line_numbers += skipped
                 block.lines, block.size, skipped = lines + skipped, window.progress(), 0
-                if isinstance(self, SeekableDelimited):
-                    block.spans = rows.bounds + window.position
+                block.spans = rows.bounds + window.position
                 yield block
 
     def _block(self, rows: CsvRows, faults: Faults) -> Block:
@@ -214,7 +216,7 @@ class Delimited(Reader):
             offsets, data = to_utf8(rows.column(place))
             cells[name] = from_utf8(offsets, data, readable & (np.diff(offsets) > 0))
         numbers = rows.records[:, LINE].copy()
-        return Block(cells=cells, rows=rows, line_numbers=numbers, lines=0, size=0, faults=faults)
+        return Block(cells=cells, rows=rows, line_numbers=numbers, lines=0, faults=faults)
 
     def _faults(self, rows: CsvRows, length: int) -> Faults:
         filled, cells = rows.records[:, FILLED], rows.records[:, CELLS]
@@ -229,7 +231,7 @@ class Delimited(Reader):
         for row in np.flatnonzero(filled == BROKEN).tolist():
             faults[row] = 'a quoted cell does not close. Inside one, a quote is written as ""'
         if count_valid_lines(np.frombuffer(rows.buffer, np.uint8), length) < 0:
-            undecoded = (row for row, written in enumerate(rows.each()) if not _is_utf8(written))
+            undecoded = (row for row, written in enumerate(rows.each()) if not is_utf8(written))
             faults |= dict.fromkeys(undecoded, NOT_DECODED)
         return faults
 
@@ -241,11 +243,3 @@ class SeekableDelimited(Delimited):
         buffer, length = self.file.lines_at(spans)
         rows, _, _ = _split(buffer, length, True, self.dialect, len(spans))
         return self.content(self._block(rows, {}))
-
-
-def _is_utf8(written: bytes | bytearray) -> bool:
-    try:
-        written.decode()
-    except UnicodeDecodeError:
-        return False
-    return True

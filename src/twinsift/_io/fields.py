@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -30,18 +30,25 @@ class Wanted:
     """Those that an input may lack."""
 
     @classmethod
-    def of(cls, settings: ReadSettings) -> "Wanted":
+    def of(cls, settings: ReadSettings, extra: Sequence[str] = ()) -> "Wanted":
+        """`extra` names further columns, to be read where an input has them."""
         texts = () if settings.sets else settings.text or ("text",)
-        optional = () if settings.id else ("id",)
+        optional = (*extra, *([] if settings.id else ["id"]))
         if settings.fingerprint and not settings.text:
             optional += ("text",)
-        named = (*settings.columns, *settings.text, settings.sets, settings.fingerprint)
+        named = (
+            *settings.columns,
+            *settings.text,
+            settings.id,
+            settings.sets,
+            settings.fingerprint,
+        )
         return cls(
             texts,
             settings.id or "id",
             settings.sets,
             settings.fingerprint,
-            settings.columns,
+            (*settings.columns, *extra),
             tuple(name for name in optional if name not in named),
         )
 
@@ -53,6 +60,15 @@ class Wanted:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, (*self.content, self.id, *self.columns))))
+
+    @property
+    def bare(self) -> str:
+        """The column that values without a name stand for: whichever the job compares."""
+        return self.fingerprint or self.sets or next(iter(self.texts), "text")
+
+    def fetchable(self, settings: ReadSettings) -> bool:
+        """Whether a row alone gives its content. A fingerprint's base is judged on many rows."""
+        return not (self.fingerprint or settings.html)
 
     def find(self, top: Any, children: Children) -> dict[str, Path]:
         """Where each name is that `top` has. `children` gives the fields of it or of a field."""

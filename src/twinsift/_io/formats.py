@@ -4,6 +4,7 @@ import os
 from urllib.parse import urlsplit
 
 from twinsift._io.compression import split_suffix
+from twinsift._io.locations import WEB
 from twinsift.errors import UsageError
 
 _SUFFIXES = {
@@ -26,7 +27,7 @@ DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 def suffix_of(name: str) -> str:
     """The extension under any compression suffix, in lower case and without its dot."""
-    path = urlsplit(name).path if name.startswith(("http://", "https://")) else name
+    path = urlsplit(name).path if name.startswith(WEB) else name
     return os.path.splitext(split_suffix(path)[0])[1][1:].lower()
 
 

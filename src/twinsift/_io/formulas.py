@@ -1,6 +1,7 @@
 """Keeping a spreadsheet from running users' text that we write into CSV."""
 
 import warnings
+from collections.abc import Collection
 
 import pyarrow as pa
 
@@ -16,12 +17,14 @@ _HARMLESS = r"^([+\-]([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+\-]?[0-9]+)?|@[\pL\pN_.]*|
 class FormulaGuard:
     """Puts an apostrophe before cells that could be formulas. `-12` and `@name` cannot."""
 
-    def __init__(self, name: str) -> None:
-        self._name, self._warned = name, False
+    def __init__(self, name: str, columns: Collection[str]) -> None:
+        self._name, self._columns, self._warned = name, columns, False
 
     def __call__(self, table: pa.Table) -> pa.Table:
-        columns = [self._escaped(whole(column)) for column in table.columns]
-        return pa.Table.from_arrays(columns, table.column_names)
+        for place, name in enumerate(table.column_names):
+            if name in self._columns:
+                table = table.set_column(place, name, self._escaped(whole(table[place])))
+        return table
 
     def _escaped(self, column: pa.Array) -> pa.Array:
         import pyarrow.compute as pc

@@ -13,6 +13,7 @@ from twinsift._extras import needs_extra
 from twinsift.errors import InputError, ResourceError, TwinsiftError
 
 STANDARD_STREAM = "-"
+WEB = ("http://", "https://")
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+(://|::)")
 _REMOTE_BLOCK_BYTES = 8 << 20
 
@@ -29,6 +30,13 @@ class Location:
 
 def is_url(location: str) -> bool:
     return bool(_URL.match(location)) and "://" in location
+
+
+def is_stream(name: str) -> bool:
+    """Whether `name` is a standard stream, a pipe or a device rather than a file."""
+    if name in (STANDARD_STREAM, "/dev/stdin", "/dev/stdout") or name.startswith("/dev/fd/"):
+        return True
+    return os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name)
 
 
 def absolute(location: str | os.PathLike[str]) -> str:
@@ -58,7 +66,9 @@ def explained(action: str, location: str, kind: type[TwinsiftError]) -> Iterator
         yield
     except (TwinsiftError, BrokenPipeError, MemoryError):
         raise
-    except Exception if is_url(location) else OSError as error:
+    except Exception as error:
+        if not isinstance(error, OSError) and not is_url(location):
+            raise
         missing = "No such file or directory" if isinstance(error, FileNotFoundError) else None
         cause = getattr(error, "strerror", None) or missing or str(error) or type(error).__name__
         raise kind(f"Cannot {action} {location}: {cause.rstrip('.')}.") from error
@@ -112,7 +122,7 @@ def remove(location: str) -> None:
 def is_folder(location: str) -> bool:
     if not is_url(location):
         return os.path.isdir(absolute(location))
-    if location.startswith("http"):  # fsspec takes any page with links for a folder.
+    if location.startswith(WEB):  # fsspec takes any page with links for a folder.
         return False
     system, path = filesystem(location)
     return bool(system.isdir(path))
@@ -120,7 +130,7 @@ def is_folder(location: str) -> bool:
 
 def matching(pattern: str) -> list[str]:
     """What a glob matches, sorted. Anything else, such as a file named like one, is itself."""
-    if not glob.has_magic(pattern) or pattern.startswith(("http://", "https://")):
+    if not glob.has_magic(pattern) or pattern.startswith(WEB):
         return [pattern]
     if is_url(pattern):
         system, path = filesystem(pattern)
@@ -135,14 +145,18 @@ def matching(pattern: str) -> list[str]:
 
 
 def files_under(folder: str) -> list[str]:
-    """The files at any depth, sorted, without hidden ones and markers such as _SUCCESS."""
+    """The files at any depth that are not hidden, sorted."""
     if is_url(folder):
         system, root = filesystem(folder)
         found = [path.removeprefix(root).lstrip("/") for path in system.find(root)]
     else:
         found = list(_walk(absolute(folder), ""))
-    shown = (path for path in found if not re.search(r"(^|/)(\.|__MACOSX/|~\$|_SUCCESS$|$)", path))
-    return [os.path.join(folder, path) for path in sorted(shown)]
+    return [os.path.join(folder, path) for path in sorted(found) if not is_hidden(path)]
+
+
+def is_hidden(path: str) -> bool:
+    """Whether a relative path is a folder, a hidden file, a lock file or a marker."""
+    return bool(re.search(r"(^|/)(\.|__MACOSX/|~\$|_SUCCESS$|$)", path))
 
 
 def _walk(root: str, inside: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import itertools
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -12,6 +12,7 @@ import pyarrow as pa
 from twinsift._io.arrow_files import arrow_shards
 from twinsift._io.columnar import held_shards
 from twinsift._io.columns import from_strings
+from twinsift._io.entries import chunks, weight
 from twinsift._io.fields import Wanted
 from twinsift._io.reader import SHARD_BYTES, Reader
 from twinsift._io.schemas import records_table, typed_column, unique_names
@@ -20,7 +21,6 @@ from twinsift._settings.read import ReadSettings
 from twinsift.errors import InputError, TwinsiftWarning, UsageError
 
 NAME = "<data>"
-_SPOOLED_ROWS = 100_000
 
 
 def object_shards(
@@ -31,9 +31,12 @@ def object_shards(
     if table is not None:
         return held_shards(table, NAME, source, settings, wanted)
     if isinstance(data, pa.RecordBatchReader):
-        tables = _gathered(data)
+        groups = chunks(data, lambda batch: batch.nbytes, SHARD_BYTES)
+        tables = (pa.Table.from_batches(batches, data.schema) for batches in groups)
     elif isinstance(data, Iterable) and not isinstance(data, bytes | bytearray):
-        tables = (_items_table(items, wanted) for items in _chunks(data))
+        # A generator may well yield the same dict again, changed.
+        items = (dict(item) if isinstance(item, Mapping) else item for item in data)
+        tables = (_items_table(chunk, wanted) for chunk in chunks(items, weight, SHARD_BYTES))
     else:
         raise UsageError(
             f"Cannot read documents from {type(data).__name__}. "
@@ -58,7 +61,7 @@ def _as_table(data: Any, wanted: Wanted) -> pa.Table | None:
     if _is(data, "pandas", "DataFrame"):
         return _pandas_table(data)
     if _is(data, "pandas", "Series"):
-        return pa.table({_sole_column(wanted): _pandas_column(data)})
+        return pa.table({wanted.bare: _pandas_column(data)})
     if _is(data, "datasets", "Dataset"):
         return data.with_format("arrow")[:]  # This honours an earlier `select` or `shuffle`.
     if _is(data, "datasets", "DatasetDict"):
@@ -83,7 +86,7 @@ def _exported_table(data: Any, wanted: Wanted) -> pa.Table | None:
         return None
     if pa.types.is_struct(column.type):
         return pa.Table.from_arrays(column.flatten(), [field.name for field in column.type])
-    return pa.table({_sole_column(wanted): column})
+    return pa.table({wanted.bare: column})
 
 
 def _pandas_table(frame: Any) -> pa.Table:
@@ -116,13 +119,8 @@ def _columns_table(columns: Mapping[Any, Any]) -> pa.Table:
     return pa.table({str(name): typed_column(list(values)) for name, values in columns.items()})
 
 
-def _sole_column(wanted: Wanted) -> str:
-    """The name for bare values: whichever column the job compares."""
-    return wanted.fingerprint or wanted.sets or next(iter(wanted.texts), "text")
-
-
 def _items_table(items: Sequence[Any], wanted: Wanted) -> pa.Table:
-    name = _sole_column(wanted)
+    name = wanted.bare
     if not items:
         required = [name for name in wanted.names if name not in wanted.optional]
         return pa.table({name: from_strings([]) for name in required})
@@ -149,30 +147,3 @@ def _warn_of_paths(items: Sequence[Any]) -> None:
             TwinsiftWarning,
             stacklevel=2,
         )
-
-
-def _chunks(items: Iterable[Any]) -> Iterator[list[Any]]:
-    """Lists of about a shard's worth. There is always at least one."""
-    chunk: list[Any] = []
-    size = 0
-    for item in items:
-        if size >= SHARD_BYTES or len(chunk) >= _SPOOLED_ROWS:
-            yield chunk
-            chunk, size = [], 0
-        # A generator may well yield the same dict again, changed.
-        chunk.append(dict(item) if isinstance(item, Mapping) else item)
-        values = item.values() if isinstance(item, Mapping) else [item]
-        size += sum(len(value) for value in values if isinstance(value, str | bytes | list))
-    yield chunk
-
-
-def _gathered(reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
-    batches: list[pa.RecordBatch] = []
-    size = 0
-    for batch in reader:
-        if size >= SHARD_BYTES:
-            yield pa.Table.from_batches(batches)
-            batches, size = [], 0
-        batches.append(batch)
-        size += batch.nbytes
-    yield pa.Table.from_batches(batches, reader.schema)

@@ -11,7 +11,14 @@ from typing import BinaryIO, Self
 
 from twinsift._io import locations
 from twinsift._io.compression import packing, split_suffix
-from twinsift._io.locations import STANDARD_STREAM, absolute, explained, is_url, open_location
+from twinsift._io.locations import (
+    STANDARD_STREAM,
+    absolute,
+    explained,
+    is_stream,
+    is_url,
+    open_location,
+)
 from twinsift.errors import ResourceError, UsageError
 
 
@@ -90,13 +97,6 @@ class Outputs:
             raise UsageError(f"{name} is an input, so it cannot be an output. Choose another name.")
         if not is_url(target) and not os.access(target, os.W_OK):
             raise ResourceError(f"Cannot write {name}: it is read-only. Choose another name.")
-
-
-def is_stream(name: str) -> bool:
-    """Whether `name` is standard output, a pipe or a device, none of which can be replaced."""
-    if name in (STANDARD_STREAM, "/dev/stdout", "/dev/stderr") or name.startswith("/dev/fd/"):
-        return True
-    return os.path.exists(name) and not os.path.isfile(name) and not os.path.isdir(name)
 
 
 def _resolved(name: str) -> str:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +11,11 @@ import xxhash
 
 from twinsift._arrays import I64, Bools
 from twinsift._io import values
-from twinsift._io.columns import from_numpy
+from twinsift._io.columns import from_numpy, whole
 from twinsift._io.fields import Wanted
 from twinsift._io.limits import TOO_LARGE
+from twinsift._io.locations import StoredFile
+from twinsift._io.other_content import as_fingerprints, as_sets
 from twinsift._io.schemas import common_schema, typed_column
 from twinsift._io.shard import BadRow, Batch
 from twinsift._io.text_files import OversizedRowError
@@ -34,8 +36,35 @@ class Rows(Protocol):
     def table(self) -> pa.Table:
         """The rows with all their columns."""
 
+    def dicts(self) -> list[dict[str, Any]]:
+        """The rows as Python values."""
+
     def raw(self, row: int) -> str:
         """One row as written, even if it is a bad one."""
+
+
+@dataclass(frozen=True)
+class WrittenRows:
+    """Rows that can be copied byte for byte."""
+
+    buffer: bytes | bytearray
+    bounds: I64
+    """Shape (rows, 2): each row's start, and its end after any line ending."""
+
+    def raw(self, row: int) -> str:
+        start, end = self.bounds[row]
+        return self.buffer[start:end].decode(errors="backslashreplace").rstrip("\r\n")
+
+    def each(self) -> Iterator[bytes | bytearray]:
+        return (self.buffer[start:end] for start, end in self.bounds.tolist())
+
+    def runs(self) -> Iterator[memoryview]:
+        """The same bytes as `each`, in as few pieces as possible."""
+        if len(self.bounds):
+            breaks = self.bounds[1:, 0] != self.bounds[:-1, 1]
+            starts, ends = self.bounds[np.r_[True, breaks], 0], self.bounds[np.r_[breaks, True], 1]
+            view = memoryview(self.buffer)
+            yield from (view[start:end] for start, end in zip(starts, ends, strict=True))
 
 
 @dataclass(kw_only=True)
@@ -48,7 +77,7 @@ class Block:
     line_numbers: I64
     """Where each row starts, from 1 at the start of the block."""
     lines: int
-    size: int
+    size: int = 0
     faults: Faults = field(default_factory=dict)
     spans: I64 | None = None
     integer_ids: bool = False
@@ -64,9 +93,15 @@ class Reader(ABC):
     size: int
     settings: ReadSettings
     wanted: Wanted
+    main_texts: StoredFile | None = None
+    """With --html: an Arrow stream of the texts that replace the cells, and then their faults."""
+    made_here: bool = False
+    """The rows were put together by us, from files or a crawl, not saved by the user."""
 
-    unit: ClassVar[str] = "line"
-    """What `BadRow.line` counts."""
+    @property
+    def unit(self) -> str:
+        """What `BadRow.line` counts."""
+        return "line"
 
     @abstractmethod
     def blocks(self, whole: bool) -> Iterator[Block]:
@@ -95,10 +130,18 @@ class Reader(ABC):
     def documents(self, whole: bool = True) -> Iterator[tuple[Batch, Rows]]:
         """Each batch, with the rows of its documents."""
         first_row = lines = 0
+        blocks = self.checked_blocks(whole)
+        for block in _with_texts(blocks, self.main_texts) if self.main_texts else blocks:
+            yield self._assemble(block, first_row, lines)
+            first_row += len(block.line_numbers)
+            lines += block.lines
+
+    def checked_blocks(self, whole: bool) -> Iterator[Block]:
+        """`blocks`, refusing a row that never ends by its line."""
+        lines = 0
         try:
             for block in self.blocks(whole):
-                yield self._assemble(block, first_row, lines)
-                first_row += len(block.line_numbers)
+                yield block
                 lines += block.lines
         except OversizedRowError:
             raise oversized(self.name, self.lines_before() + lines + 1) from None
@@ -108,9 +151,9 @@ class Reader(ABC):
         wanted, cells, faults = self.wanted, block.cells, block.faults
         columns = {}
         if name := wanted.sets:
-            columns["items"] = values.as_sets(cells[name], name, faults)
+            columns["items"] = as_sets(cells[name], name, faults)
         if name := wanted.fingerprint:
-            columns["fingerprint"] = values.as_fingerprints(cells[name], name, faults)
+            columns["fingerprint"] = as_fingerprints(cells[name], name, faults)
         if names := [name for name in wanted.texts if name in cells]:
             texts = [values.as_texts(cells[name], name, faults) for name in names]
             columns["text"] = values.joined(texts)
@@ -125,6 +168,7 @@ class Reader(ABC):
         present = [name for name in self.wanted.columns if name in block.cells]
         columns = {name: _array(block.cells[name]) for name in present}
         rows, places, spans = block.rows, np.arange(first_row, first_row + count), block.spans
+        spans = spans if hasattr(self, "fetch") else None
         bad = self._bad_rows(block, lines)
         if bad:
             good = np.ones(count, np.bool_)
@@ -156,7 +200,7 @@ class Reader(ABC):
                     f"{self.name}, {self.unit} {self.lines_before() + line}: {reason}. "
                     "Mend it, or set such rows aside with --bad-rows FILE."
                 )
-            bad.append(BadRow(line, reason, "" if reason == TOO_LARGE else block.rows.raw(row)))
+            bad.append(BadRow(line, reason, block.rows.raw(row)))
         return bad
 
 
@@ -165,6 +209,21 @@ def oversized(name: str, line: int) -> InputError:
     return InputError(
         f"{name}, line {line}: {TOO_LARGE}. Split or remove it, or check --format and its quotes."
     )
+
+
+def _with_texts(blocks: Iterator[Block], texts: StoredFile) -> Iterator[Block]:
+    with texts.open() as file:
+        stream = pa.ipc.open_stream(file)
+        held = pa.Table.from_batches([], stream.schema)
+        for block in blocks:
+            count = len(block.line_numbers)
+            while len(held) < count:
+                held = pa.Table.from_batches([*held.to_batches(), stream.read_next_batch()])
+            *columns, faults = held.slice(0, count).columns
+            block.cells.update(zip(held.column_names, map(whole, columns), strict=False))
+            block.faults |= {row: fault for row, fault in enumerate(faults.to_pylist()) if fault}
+            held = held.slice(count)
+            yield block
 
 
 def _array(cells: Cells) -> pa.Array:

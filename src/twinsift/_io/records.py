@@ -1,16 +1,15 @@
 """Rows of JSON, read by Python's own parser."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from twinsift._arrays import I64, Bools
+from twinsift._arrays import Bools
 from twinsift._io.fields import Path, Wanted, dotted_names, record_fields, value_at
 from twinsift._io.limits import MAX_NESTING, TOO_DEEP
+from twinsift._io.reader import WrittenRows
 from twinsift._io.schemas import records_table
 from twinsift._io.values import NOT_DECODED, Cells, Faults, WrittenFloat
 from twinsift.errors import InputError
@@ -22,30 +21,6 @@ _PROBED_ROWS = 10_000
 _LEAST_PROBED_ROWS = 20
 
 
-@dataclass(frozen=True)
-class WrittenRows:
-    """Rows that can be copied byte for byte."""
-
-    buffer: bytes | bytearray
-    bounds: I64
-    """Shape (rows, 2): each row's start, and its end after any line ending."""
-
-    def raw(self, row: int) -> str:
-        start, end = self.bounds[row]
-        return self.buffer[start:end].decode(errors="backslashreplace").rstrip("\r\n")
-
-    def each(self) -> Iterator[bytes | bytearray]:
-        return (self.buffer[start:end] for start, end in self.bounds.tolist())
-
-    def runs(self) -> Iterator[memoryview]:
-        """The same bytes as `each`, in as few pieces as possible."""
-        if len(self.bounds):
-            breaks = self.bounds[1:, 0] != self.bounds[:-1, 1]
-            starts, ends = self.bounds[np.r_[True, breaks], 0], self.bounds[np.r_[breaks, True], 1]
-            view = memoryview(self.buffer)
-            yield from (view[start:end] for start, end in zip(starts, ends, strict=True))
-
-
 class JsonRows(WrittenRows):
     """Objects, each on a line of its own."""
 
@@ -54,6 +29,9 @@ class JsonRows(WrittenRows):
 
     def table(self) -> pa.Table:
         return records_table([DECODER.decode(line.decode()) for line in self.each()])
+
+    def dicts(self) -> list[Record]:
+        return [json.loads(line.decode()) for line in self.each()]
 
 
 def parse_record(line: bytes | bytearray) -> Record | str:

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO, TypeAlias, cast
 
@@ -12,9 +13,10 @@ from twinsift._arrays import Bools
 from twinsift._io.delimited import Delimited, Dialect
 from twinsift._io.formats import DELIMITERS, format_of
 from twinsift._io.formulas import FormulaGuard
+from twinsift._io.lines import TextLines
 from twinsift._io.outputs import Destination
-from twinsift._io.reader import Reader, Rows
-from twinsift._io.records import JsonRows, WrittenRows
+from twinsift._io.reader import Reader, Rows, WrittenRows
+from twinsift._io.records import JsonRows
 from twinsift._io.schemas import common_schema, concatenated, conformed
 from twinsift._io.shard import Shard
 from twinsift._io.text_writers import JsonWriter, json_lines
@@ -39,10 +41,8 @@ def write_rows(
     name. `advance` is told of the stored bytes that have been read.
     """
     readers = cast(Sequence[Reader], shards)
-    kind = check_format(destination.name)
+    kind = rows_format(shards, destination.name, annotated=added is not None)
     dialect = _shared_dialect(readers)
-    if dialect and format_of(destination.name) is None:  # A pipe gets what came in.
-        kind = "tsv" if dialect.delimiter == "\t" else "csv"
     if kind not in DELIMITERS or (dialect and (dialect.delimiter == "\t") != (kind == "tsv")):
         dialect = None
     first, extras = _peek(added)
@@ -50,17 +50,32 @@ def write_rows(
     if kind in ("jsonl", "json"):
         with destination.open() as file:
             _write_json(JsonWriter(file, array=kind == "json"), pieces)
+    elif kind == "lines":
+        with destination.open() as file:
+            _write_lines(file, pieces)
     elif dialect and first is None:
         with destination.open() as file:
             _copy_records(file, dialect, pieces)
     else:
-        guard = FormulaGuard(destination.name) if kind in DELIMITERS else None
-        own = common_schema(reader.schema() for reader in readers)
-        schema = _extended(pa.Table.from_batches([], own), first, empty=True).schema
-        with open_writer(destination, kind, schema, dialect and dialect.delimiter) as writer:
-            for rows, extra in pieces:
-                safe = guard(extra) if guard and extra is not None else extra
-                writer.write(_extended(conformed(rows.table(), own), safe))
+        _write_tables(
+            readers, pieces, first, destination, kind, dialect.delimiter if dialect else None
+        )
+
+
+def rows_format(
+    shards: Sequence[Shard], path: str | os.PathLike[str], *, annotated: bool = False
+) -> str:
+    """The format in which `write_rows` writes to `path`. Ask before the work: it may refuse."""
+    readers, name = cast(Sequence[Reader], shards), os.fspath(path)
+    texts = all(isinstance(reader, TextLines) for reader in readers)
+    files = all(reader.unit == "file" for reader in readers)
+    kind = check_format(name, lines=(texts or files) and not annotated)
+    if format_of(name) is not None:
+        return kind
+    # A pipe gets what came in.
+    if dialect := _shared_dialect(readers):
+        return "tsv" if dialect.delimiter == "\t" else "csv"
+    return "lines" if texts and not annotated else kind
 
 
 def select_rows(
@@ -128,6 +143,34 @@ def _copy_records(file: BinaryIO, dialect: Dialect, pieces: Iterator[Piece]) -> 
             file.write(run)
             if run[-1] not in b"\r\n":
                 file.write(ending)
+
+
+def _write_lines(file: BinaryIO, pieces: Iterator[Piece]) -> None:
+    """Lines as they were, or the paths of files."""
+    for rows, _ in pieces:
+        if isinstance(rows, WrittenRows):
+            file.writelines(rows.runs())
+        else:
+            file.write("".join(f"{path}\n" for path in rows.table()["id"].to_pylist()).encode())
+
+
+def _write_tables(
+    readers: Sequence[Reader],
+    pieces: Iterator[Piece],
+    first: pa.Table | None,
+    destination: Destination,
+    kind: str,
+    delimiter: str | None,
+) -> None:
+    own = common_schema(reader.schema() for reader in readers)
+    schema = _extended(pa.Table.from_batches([], own), first, empty=True).schema
+    # Users' own cells stay as they were. Those that we made are guarded like any report.
+    added = [] if first is None else first.column_names
+    ours = schema.names if any(reader.made_here for reader in readers) else added
+    guard = FormulaGuard(destination.name, ours if kind in DELIMITERS else ())
+    with open_writer(destination, kind, schema, delimiter) as writer:
+        for rows, extra in pieces:
+            writer.write(guard(_extended(conformed(rows.table(), own), extra)))
 
 
 def _write_json(writer: JsonWriter, pieces: Iterator[Piece]) -> None:

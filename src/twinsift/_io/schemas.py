@@ -1,5 +1,6 @@
 """One table from rows whose columns, and their types, differ."""
 
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -29,9 +30,9 @@ def typed_column(values: Sequence[Any]) -> pa.Array:
     return from_strings(map(spelled, values))
 
 
-def records_table(records: Sequence[Mapping[Any, Any]]) -> pa.Table:
-    """A table with a column for every key that any record has."""
-    keys = dict.fromkeys(key for record in records for key in record) or {"text": None}
+def records_table(records: Sequence[Mapping[Any, Any]], first: Iterable[str] = ()) -> pa.Table:
+    """A table with a column for each of `first`, and for every key that any record has."""
+    keys = dict.fromkeys(itertools.chain(first, *records)) or {"text": None}
     columns = [typed_column([record.get(key) for record in records]) for key in keys]
     return pa.Table.from_arrays(columns, from_strings(map(str, keys)).to_pylist())
 

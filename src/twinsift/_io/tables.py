@@ -22,12 +22,12 @@ def table_writer(
 ) -> Iterator[Callable[[pa.Table | pa.RecordBatch], None]]:
     """Write a report piece by piece. No cell of it becomes a spreadsheet formula."""
     kind = check_format(destination.name)
-    guard = FormulaGuard(destination.name)
+    guard = FormulaGuard(destination.name, schema.names if kind in DELIMITERS else ())
     with open_writer(destination, kind, schema) as writer:
 
         def write(rows: pa.Table | pa.RecordBatch) -> None:
             table = rows if isinstance(rows, pa.Table) else pa.Table.from_batches([rows])
-            writer.write(guard(table) if kind in DELIMITERS else table)
+            writer.write(guard(table))
 
         yield write
 

@@ -1,14 +1,16 @@
 """Text files as UTF-8, whatever their compression and encoding, through a sliding window."""
 
 import codecs
+import io
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from twinsift._arrays import I64, U8
+from twinsift._arrays import I64
 from twinsift._io.compression import codec_of, unpacked_chunks
 from twinsift._io.limits import MAX_DOCUMENT_BYTES
 from twinsift._io.locations import StoredFile, is_url
@@ -21,6 +23,14 @@ PADDING = 192
 
 class OversizedRowError(Exception):
     """A row did not end within the limit. Whoever counts the lines words the message."""
+
+
+def is_utf8(written: bytes | bytearray) -> bool:
+    try:
+        written.decode()
+    except UnicodeDecodeError:
+        return False
+    return True
 
 
 class Window:
@@ -40,10 +50,6 @@ class Window:
         self._fill()
         if position == 0 and self.buffer.startswith(codecs.BOM_UTF8):
             self.advance(len(codecs.BOM_UTF8))
-
-    @property
-    def data(self) -> U8:
-        return np.frombuffer(self.buffer, np.uint8)
 
     def advance(self, used: int) -> None:
         """Drop `used` bytes and read more. If none could be used, the window grows."""
@@ -109,8 +115,8 @@ class TextFile:
                 return
             chunks = unpacked_chunks(file, self.codec, self.stored.name)
             marked = ((chunk, file.tell()) for chunk in self._as_utf8(chunks))
-            with closing(_ReadAhead(marked, self.stored.size)) as stream:
-                yield Window(stream.read_into, lambda: stream.stored, 0)
+            with closing(ReadAhead(marked, self.stored.size)) as stream:
+                yield Window(stream.readinto, lambda: stream.stored, 0)
 
     def lines_at(self, spans: I64) -> tuple[bytearray, int]:
         """The rows at these byte ranges, each ending in a line feed: a buffer and its length."""
@@ -138,7 +144,7 @@ class TextFile:
             ) from error
 
 
-class _ReadAhead:
+class ReadAhead(io.RawIOBase):
     """Draws the next chunk on another thread while the caller works on this one."""
 
     def __init__(self, chunks: Generator[tuple[bytes, int], None, None], size: int) -> None:
@@ -148,7 +154,10 @@ class _ReadAhead:
         self._chunk = memoryview(b"")
         self.stored = 0
 
-    def read_into(self, free: memoryview) -> int:
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, free: Any) -> int:
         if not self._chunk:
             chunk, self.stored = self._next.result()
             self._chunk = memoryview(chunk)
@@ -160,3 +169,4 @@ class _ReadAhead:
     def close(self) -> None:
         self._thread.shutdown()
         self._chunks.close()
+        super().close()

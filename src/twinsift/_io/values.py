@@ -1,17 +1,15 @@
-"""What a cell means as a text, an id, a set or a fingerprint, in whichever format it came."""
+"""What a cell means as a text or an id, in whichever format it came."""
 
 import datetime
 import json
 import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from twinsift._arrays import offsets_of
-from twinsift._io.columns import from_numpy, from_strings, from_utf8, to_utf8, validity
+from twinsift._io.columns import from_strings, from_utf8, to_utf8, validity
 from twinsift._io.limits import MAX_DOCUMENT_BYTES, TOO_LARGE
 
 T = TypeVar("T")
@@ -23,7 +21,6 @@ NOT_DECODED = (
     "its bytes are not valid in the encoding used. "
     "If the file is not UTF-8, name its encoding with --encoding"
 )
-ITEMS = pa.large_list(pa.large_string())
 
 
 class WrittenFloat(float):
@@ -67,7 +64,7 @@ def is_text(kind: pa.DataType) -> bool:
 def as_texts(cells: Cells, name: str, faults: Faults) -> pa.Array:
     """large_string. Numbers are spelled out, and a list of paragraphs is joined."""
     if isinstance(cells, list) or not is_text(cells.type):
-        texts = from_strings(_each(cells, lambda value: _text(value, name), faults))
+        texts = from_strings(each_cell(cells, lambda value: _text(value, name), faults))
     else:
         texts = _large_strings(cells)
     offsets, _ = to_utf8(texts)
@@ -105,33 +102,8 @@ def as_ids(cells: Cells) -> tuple[pa.Array, bool]:
     return from_strings(names), integers
 
 
-def as_sets(cells: Cells, name: str, faults: Faults) -> pa.Array:
-    """large_list of large_string. A cell of text must hold a JSON list."""
-    if not isinstance(cells, list) and isinstance(cells, pa.ListArray | pa.LargeListArray):
-        kind = cells.type.value_type
-        if (is_text(kind) or pa.types.is_integer(kind)) and not cells.values.null_count:
-            return cells.cast(ITEMS)
-    sets = _each(cells, lambda value: _items(value, name), faults)
-    offsets = offsets_of(np.array([len(items or ()) for items in sets], np.int64))
-    return pa.LargeListArray.from_arrays(
-        from_numpy(offsets),
-        from_strings(item for items in sets for item in items or ()),
-        mask=from_numpy(np.array([items is None for items in sets], np.bool_)),
-    )
-
-
-def as_fingerprints(cells: Cells, name: str, faults: Faults) -> pa.Array:
-    """uint64, from integers of either sign or from decimal, hexadecimal or binary text."""
-    if not isinstance(cells, list) and cells.type in (pa.uint64(), pa.int64()):
-        return cells.view(pa.uint64())
-    values = cells if isinstance(cells, list) else cells.to_pylist()
-    base = _base([value.strip() for value in values if isinstance(value, str) and value.strip()])
-    numbers = _each(values, lambda value: _fingerprint(value, base, name), faults)
-    valid = np.array([number is not None for number in numbers], np.bool_)
-    return from_numpy(np.array([number or 0 for number in numbers], np.uint64), valid)
-
-
-def _each(cells: Cells, convert: Callable[[Any], T], faults: Faults) -> list[T | None]:
+def each_cell(cells: Cells, convert: Callable[[Any], T], faults: Faults) -> list[T | None]:
+    """`convert` of each value. One that raises ValueError becomes a fault."""
     results: list[T | None] = []
     for row, value in enumerate(cells if isinstance(cells, list) else cells.to_pylist()):
         try:
@@ -157,7 +129,7 @@ def _is_int64(value: Any) -> bool:
         return False
     if isinstance(value, float):
         return value.is_integer() and abs(value) <= 2**53
-    return isinstance(value, int | np.integer) and -(2**63) <= value < 2**63
+    return isinstance(value, int | np.integer) and -(2**63) <= int(value) < 2**63
 
 
 def _text(value: Any, name: str) -> str | None:
@@ -171,36 +143,3 @@ def _text(value: Any, name: str) -> str | None:
             raise ValueError(f"{name!r} holds a nested list, not text")
         return "\n".join(filter(None, map(spelled, value)))
     return spelled(value)
-
-
-def _items(value: Any, name: str) -> list[str] | None:
-    if not isinstance(value, list) and not spelled(value):
-        return None
-    try:
-        value = json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        value = None
-    if not isinstance(value, list):
-        raise ValueError(f'{name!r} is not a list. In a cell of text, write one as ["a", "b"]')
-    return [item for item in map(spelled, value) if item is not None]
-
-
-def _base(texts: list[str]) -> int:
-    """Judged on a whole block, because one hexadecimal value in 2,000 has no letter."""
-    if all(len(text) == 64 for text in texts):
-        return 2
-    lettered = sum(bool(re.search("[a-fA-Fx]", text)) for text in texts)
-    return 16 if 2 * lettered >= len(texts) or all(len(text) == 16 for text in texts) else 10
-
-
-def _fingerprint(value: Any, base: int, name: str) -> int | None:
-    if not spelled(value):
-        return None
-    try:
-        number = int(value, base) if isinstance(value, str) else value
-    except ValueError:
-        number = None
-    # A float has already lost the low bits.
-    if type(number) is not int or not -(2**63) <= number < 2**64:
-        raise ValueError(f"{name!r} is not a 64-bit integer or 16 hexadecimal digits")
-    return number % 2**64

@@ -10,7 +10,8 @@ import pyarrow as pa
 from twinsift._extras import needs_extra
 from twinsift._io.compression import split_suffix
 from twinsift._io.formats import DELIMITERS, format_of, suffix_of
-from twinsift._io.outputs import Destination, is_stream
+from twinsift._io.locations import is_stream
+from twinsift._io.outputs import Destination
 from twinsift._io.reader import SHARD_BYTES
 from twinsift._io.schemas import conformed
 from twinsift._io.text_writers import CsvWriter, JsonWriter

@@ -159,7 +159,7 @@ def _scan_object(
         kind, to = OTHER, spare
         if may_close and byte == (0x7D if objects & 1 else 0x5D):  # } or ]
             objects, depth, at = objects >> 1, depth - 1, at + 1
-        elif expected == _COLON or expected == _COMMA:
+        elif (expected == _COLON) | (expected == _COMMA):
             if byte != (0x3A if expected == _COLON else 0x2C):
                 return -1
             expected = _KEY if (expected == _COMMA) & objects else _VALUE

@@ -1,0 +1,173 @@
+"""Which files the given names stand for, and the format of each."""
+
+import itertools
+import os
+import re
+import sys
+import warnings
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import IO
+
+from twinsift._io import locations
+from twinsift._io.compression import codec_of, unpacked_chunks
+from twinsift._io.fields import Wanted, record_fields
+from twinsift._io.formats import FORMATS, format_of, suffix_of
+from twinsift._io.limits import check_expansion
+from twinsift._io.locations import STANDARD_STREAM, StoredFile, explained
+from twinsift._io.reader import BATCH_BYTES
+from twinsift._io.records import parse_record
+from twinsift._io.spool import Spool
+from twinsift._io.text_files import TextFile
+from twinsift.errors import InputError, TwinsiftWarning
+
+_WHOLE_FILES = ("document", "html")
+_SIGNATURES = re.compile(
+    rb"(?P<parquet>PAR1)|(?P<arrow>ARROW1|\xff{4})|(?P<xlsx>PK\x03\x04|\xd0\xcf\x11\xe0)"
+    rb"|(?P<warc>WARC/)|(?P<json>\s*(?:[{\[]|\Z))"
+)
+
+
+@dataclass(frozen=True)
+class Documents:
+    """Files that are one document each, and together one input."""
+
+    name: str
+    files: list[str]
+
+
+def listed(names: Sequence[str], kind: str | None) -> list[str | Documents]:
+    """The inputs that paths, globs and folders stand for. `kind` is the format given, if any."""
+    inputs: list[str | Documents] = []
+    loose: list[str] = []
+    for name in names:
+        with explained("read", name, InputError):
+            for match in locations.matching(name):
+                if match != STANDARD_STREAM and locations.is_folder(match):
+                    inputs += [*_together(loose), *_folder(match, kind)]
+                elif (kind or format_of(match)) in _WHOLE_FILES:
+                    loose.append(match)
+                else:
+                    inputs += [*_together(loose), match]
+    texts = [name for name in inputs if isinstance(name, str) and format_of(name) == "lines"]
+    if kind is None and len(texts) > 1:
+        _warn(
+            f"Each line of {texts[0]} and the other text files is read as a document. For one "
+            "document a file, give --format document; --format lines confirms this reading."
+        )
+    return [*inputs, *_together(loose)]
+
+
+def _together(loose: list[str]) -> list[Documents]:
+    """Take the waiting files as one input, named after the folder that they share."""
+    files = loose.copy()
+    loose.clear()
+    if len(files) < 2:
+        return [Documents(file, files) for file in files]
+    return [Documents(_shared_folder(files), files)]
+
+
+def _shared_folder(files: list[str]) -> str:
+    levels = zip(*(file.split("/")[:-1] for file in files), strict=False)
+    shared = itertools.takewhile(lambda names: len(set(names)) == 1, levels)
+    return "/".join(names[0] for names in shared) or "."
+
+
+def _folder(folder: str, kind: str | None) -> Sequence[str | Documents]:
+    """A folder's documents or, if it has none but a read-me, its tables."""
+    files = locations.files_under(folder)
+    documents = [file for file in files if format_of(file) in ("lines", *_WHOLE_FILES)]
+    tables = [file for file in files if format_of(file) not in (None, "lines", *_WHOLE_FILES)]
+    if kind is None:
+        notes = all(os.path.basename(file).upper().startswith("README") for file in documents)
+        whole = not (tables and notes)
+        chosen = documents if whole else tables
+    else:
+        whole = kind in _WHOLE_FILES
+        named = documents if kind == "document" else [f for f in files if format_of(f) == kind]
+        chosen = named or files
+    if not chosen:
+        raise InputError(
+            f"{folder} holds no .txt, .md or .html files, and no tables. "
+            "If its files are named otherwise, give --format."
+        )
+    if skipped := Counter(suffix_of(file) for file in sorted(set(files) - set(chosen))):
+        counts = ", ".join(
+            f"{n:,} {'.' + s if s else 'unnamed'}" for s, n in skipped.most_common(5)
+        )
+        _warn(f"Files of other kinds in {folder} were left out ({counts}). --format picks a kind.")
+    return [Documents(folder, chosen)] if whole else chosen
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, TwinsiftWarning, stacklevel=2)
+
+
+def stored(name: str, spool: Spool) -> StoredFile:
+    """A file that can be read again: `name`, or a copy of a pipe or of what a zip file holds."""
+    if name == STANDARD_STREAM:
+        return _copied("<stdin>", sys.stdin.buffer, spool)
+    if locations.is_stream(name):
+        with explained("read", name, InputError), open(name, "rb") as pipe:
+            return _copied(name, pipe, spool)
+    if name.startswith(locations.WEB):  # A web server need not send ranges, or even a size.
+        with explained("read", name, InputError):
+            system, path = locations.filesystem(name)
+            with system.open(path, block_size=0) as stream:
+                file = _copied(name, stream, spool)
+    else:
+        file = StoredFile.at(name)
+    return _unzipped(file, spool) if name.lower().endswith(".zip") else file
+
+
+def _copied(name: str, stream: IO[bytes], spool: Spool) -> StoredFile:
+    return spool.save(name, iter(lambda: stream.read(BATCH_BYTES), b""))
+
+
+def _unzipped(file: StoredFile, spool: Spool) -> StoredFile:
+    try:
+        with file.open() as stream, zipfile.ZipFile(stream) as archive:
+            members = [m for m in archive.infolist() if not locations.is_hidden(m.filename)]
+            if len(members) != 1:
+                raise InputError(
+                    f"{file.name} holds {len(members):,} files. Unpack it and give the folder."
+                )
+            check_expansion(file.name, file.size, members[0].file_size)
+            with archive.open(members[0]) as member:
+                return _copied(f"{file.name}/{members[0].filename}", member, spool)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{file.name} cannot be unzipped: {error}. Unpack it first.") from error
+
+
+def unpacked(file: StoredFile, spool: Spool) -> StoredFile:
+    """`file`, or a plain copy if it is compressed, for formats that are not read front to back."""
+    with file.open() as stream:
+        codec = codec_of(stream.read(16))
+        stream.seek(0)
+        return spool.save(file.name, unpacked_chunks(stream, codec, file.name)) if codec else file
+
+
+def format_in(file: TextFile, wanted: Wanted) -> str:
+    """The format of a file by its name or, where that says little, by its first line."""
+    name = file.stored.name
+    if (kind := format_of(name)) not in (None, "lines"):
+        return str(kind)
+    with file.window() as window:
+        head = bytes(window.buffer[: window.length])
+    if kind is None and (found := _SIGNATURES.match(head)):
+        return str(found.lastgroup)
+    first = head.partition(b"\n")[0]
+    if not isinstance(parse_record(first), str):
+        return "jsonl"
+    for table, delimiter in (("tsv", "\t"), ("csv", "[,;]")):
+        cells = [cell.strip('"\r') for cell in re.split(delimiter, first.decode(errors="replace"))]
+        named = wanted.find(dict.fromkeys(cells), record_fields)
+        # Prose has commas too, so a header must also be all short names.
+        if len(cells) > 1 and not wanted.missing(named) and all(c.count(" ") < 3 for c in cells):
+            return table
+    if kind is None:
+        raise InputError(f"Cannot tell the format of {name}. Give --format: {', '.join(FORMATS)}.")
+    return kind

@@ -1,0 +1,125 @@
+"""Excel and OpenDocument workbooks."""
+
+import itertools
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from twinsift._extras import needs_extra
+from twinsift._io.entries import Entry, entry_shards
+from twinsift._io.fields import Wanted
+from twinsift._io.headers import SEARCHED_ROWS, find_header, header_columns, likeliest_header
+from twinsift._io.limits import MAX_SHEET_CELLS, check_expansion
+from twinsift._io.locations import StoredFile
+from twinsift._io.reader import Reader
+from twinsift._io.schemas import unique_names
+from twinsift._io.spool import Spool
+from twinsift._io.values import spelled
+from twinsift._settings.read import ReadSettings
+from twinsift.errors import InputError, TwinsiftWarning
+
+_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+
+
+def workbook_shards(
+    file: StoredFile, source: int, settings: ReadSettings, wanted: Wanted, spool: Spool
+) -> list[Reader]:
+    """Each visible sheet that has the wanted columns, as an input of its own."""
+    shards: list[Reader] = []
+    sheets = _sheets(file, wanted)
+    for number, (sheet, place, header) in enumerate(sheets, source):
+        name = f"{file.name}[{sheet.name}]" if len(sheets) > 1 else file.name
+        header_columns(header, wanted, name)
+        columns = unique_names(header)
+        named = [column for column, cell in zip(columns, header, strict=True) if cell.strip()]
+        entries = _entries(sheet, place, columns)
+        shards += entry_shards(
+            entries, name, number, settings, wanted, spool, unit="row", columns=named
+        )
+    if len(sheets) > 1:
+        listed = ", ".join(repr(sheet.name) for sheet, _, _ in sheets)
+        warnings.warn(
+            f"{file.name} has several sheets with these columns, and all were read: {listed}. "
+            "Hide a sheet to leave it out.",
+            TwinsiftWarning,
+            stacklevel=2,
+        )
+    return shards
+
+
+def _sheets(file: StoredFile, wanted: Wanted) -> list[tuple[Any, int, list[str]]]:
+    """The sheets to read, each with the place of its header and the cells there."""
+    found: list[tuple[Any, int, list[str]]] = []
+    others: list[str] = []
+    for sheet in _visible_sheets(file):
+        top = itertools.islice(sheet.iter_rows(), SEARCHED_ROWS)
+        rows = [[spelled(cell) or "" for cell in row] for row in top]
+        if (place := find_header(rows, wanted)) is not None:
+            found.append((sheet, place, rows[place]))
+        others += filter(None, likeliest_header(rows))
+    if not found:
+        wanted.require((), file.name, others)
+    return found
+
+
+def _visible_sheets(file: StoredFile) -> Iterator[Any]:
+    with needs_extra("excel", f"Reading {file.name}"):
+        import python_calamine as calamine
+
+    try:
+        with file.open() as stream:
+            _check_size(stream, file)
+            stream.seek(0)
+            book = calamine.CalamineWorkbook.from_filelike(stream)
+        for about in book.sheets_metadata:
+            visible = about.visible == calamine.SheetVisibleEnum.Visible
+            if visible and about.typ == calamine.SheetTypeEnum.WorkSheet:
+                sheet = book.get_sheet_by_name(about.name)
+                if sheet.height:
+                    yield sheet
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise InputError(
+            f"{file.name} cannot be read as a workbook: {error}. Save it again without a "
+            "password or, if it is in another format, give --format."
+        ) from error
+
+
+def _check_size(stream: BinaryIO, file: StoredFile) -> None:
+    """A sheet is read whole, empty cells included, so judge it before that."""
+    if not zipfile.is_zipfile(stream):
+        return
+    with zipfile.ZipFile(stream) as archive:
+        members = archive.infolist()
+        check_expansion(file.name, file.size, sum(member.file_size for member in members))
+        for member in members:
+            if member.filename.startswith("xl/worksheets/"):
+                with archive.open(member) as xml:
+                    _check_extent(xml.read(4096), file.name)
+
+
+def _check_extent(head: bytes, name: str) -> None:
+    if found := _DIMENSION.search(head):
+        width = sum((letter - 64) * 26**power for power, letter in enumerate(found[1][::-1]))
+        if width * int(found[2]) > MAX_SHEET_CELLS:
+            raise InputError(
+                f"{name} has a sheet that reaches cell {(found[1] + found[2]).decode()}, past the "
+                f"limit of {MAX_SHEET_CELLS:,} cells. Delete its unused rows and columns, "
+                "or save it as CSV."
+            )
+
+
+def _entries(sheet: Any, header: int, columns: list[str]) -> Iterator[Entry]:
+    for line, row in itertools.islice(enumerate(sheet.iter_rows(), 1), header + 1, None):
+        cells = zip(columns, row, strict=True)
+        record = {column: _value(cell) for column, cell in cells if cell != ""}
+        if any(not isinstance(value, str) or value.strip() for value in record.values()):
+            yield Entry(line, record)
+
+
+def _value(cell: Any) -> Any:
+    """A workbook has only floats, where people typed whole numbers."""
+    whole = isinstance(cell, float) and cell.is_integer() and abs(cell) <= 2**53
+    return int(cell) if whole else cell
