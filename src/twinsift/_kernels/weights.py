@@ -1,10 +1,20 @@
-"""Runs of weighted terms: the heaviest of each, and scaling to unit length."""
+"""Weighing terms, choosing the heaviest of each run, and scaling runs to unit length."""
 
 import math
 
-from twinsift._arrays import F64, I64, U64
+from twinsift._arrays import F64, I32, I64, U64
 from twinsift._kernels.jit import called, inlined, kernel
 from twinsift._kernels.machine import u64
+
+
+@kernel
+def weigh_terms(
+    numbers: I32, counts: I32, known: U64, idf: F64, tf: F64, hashes: U64, weights: F64
+) -> None:
+    """Look up each term's hash and IDF by its number, and the factor for its count, from 1."""
+    for at in range(len(numbers)):
+        hashes[at] = known[u64(numbers[at])]
+        weights[at] = idf[u64(numbers[at])] * tf[u64(counts[at] - 1)]
 
 
 @kernel

@@ -34,18 +34,18 @@ class Boilerplate:
         chosen, lengths = affected.nonzero()[0], np.diff(offsets)
         spelling = spell(texts, chosen)
         tails = np.repeat(lengths[chosen].cumsum(), PASSAGE - 1)
-        dropped = covered(np.insert(found[affected.repeat(lengths)], tails, False))
+        dropped = _covered(np.insert(found[affected.repeat(lengths)], tails, False))
         kept = (~dropped).nonzero()[0]
         stripped = spelling.join(kept.searchsorted(spelling.offsets), kept)
 
-        clear = offsets_of(~covered(dropped))
+        clear = offsets_of(~_covered(dropped))
         has_own = clear[spelling.offsets[1:]] > clear[spelling.offsets[:-1] + PASSAGE - 1]
         sources = np.arange(len(texts))
         sources[chosen[has_own]] = len(texts) + has_own.nonzero()[0]
         return pa.concat_arrays([texts, stripped]).take(from_numpy(sources))
 
 
-def covered(starts: Bools) -> Bools:
+def _covered(starts: Bools) -> Bools:
     """The tokens that lie in a passage, from those that start one."""
     inside = starts.copy()
     for distance in range(1, PASSAGE):

@@ -16,7 +16,7 @@ from twinsift._text.numbering import without_repeats
 SHORTEST_EXCERPT = 48
 """Shingles that the smaller text needs for --recall to hold against a text of any length."""
 _SHINGLES_PER_WIDTH = 24
-"""A text's window widens by one for each of these, so short texts make nearly every shingle a key."""
+"""A text's window widens by one for each of these, so a short text makes every shingle a key."""
 _SKETCH_WORDS = 16
 _SCREEN_MARGIN = 0.06
 """Shared shingles that fall on one bit make a true pair's sketches overlap a little less."""

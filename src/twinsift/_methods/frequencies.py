@@ -35,7 +35,9 @@ def _count_shard(
     tally = _Tally()
     for content in contents:
         tally.documents += len(content)
-        tally.add(count_terms(texts(content)).hashes, np.uint32(1))
+        terms = count_terms(texts(content))
+        held = (terms.holders > 0).nonzero()[0]
+        tally.add(terms.hashes[held], terms.holders[held].view(np.uint32))
     return tally.statistics()
 
 
@@ -47,7 +49,7 @@ class _Tally:
         self._terms: Numbering | None = Numbering()
         self._counts = np.zeros(0, np.uint32)
 
-    def add(self, hashes: U64, counts: U32 | np.uint32) -> None:
+    def add(self, hashes: U64, counts: U32) -> None:
         if self._terms is None:
             np.add.at(self._counts, pools_of(hashes), counts)
             return

@@ -22,7 +22,7 @@ import pyarrow as pa
 
 from twinsift._arrays import I32, I64, U64, offsets_of
 from twinsift._kernels.shingle import hash_sequences
-from twinsift._methods.boilerplate import PASSAGE, covered
+from twinsift._methods.boilerplate import PASSAGE
 from twinsift._methods.method import Features, Scan
 from twinsift._progress import stage
 from twinsift._text.numbering import Numbering
@@ -95,7 +95,7 @@ def _common_passages(sample: list[Features]) -> U64:
     found = [np.empty(0, np.uint64)]
     for prefix in range(1 << _COUNTING_BITS if sample else 0):
         shift = np.uint64(64 - _COUNTING_BITS)
-        hashes = np.concatenate([part.hashes[part.hashes >> shift == prefix] for part in sample])
+        hashes = np.concatenate([p.hashes.compress(p.hashes >> shift == prefix) for p in sample])
         hashes.sort()
         later = hashes[LEAST_DOCUMENTS - 1 :]
         found.append(np.unique(later[later == hashes[: len(later)]]))
@@ -112,19 +112,21 @@ def _pages(part: Features, common: Numbering) -> Iterator[_Page]:
 
 def _page(hashes: U64, numbers: I32) -> _Page | None:
     """`numbers` says which common passage each of a document's shingles is, or -1."""
-    if numbers.max() < 0:
+    common = (numbers >= 0).nonzero()[0]
+    if not len(common):
         return None
-    inside = covered(np.append(numbers >= 0, [False] * (PASSAGE - 1)))
-    runs = np.flatnonzero(np.diff(inside, prepend=True, append=True)).reshape(-1, 2)
-    blocks = [(start, end) for start, end in runs.tolist() if end - start >= _LEAST_BLOCK_TOKENS]
-    if sum(end - start for start, end in blocks) < _LEAST_OWN_SHARE * len(inside):
+    tokens = len(numbers) + PASSAGE - 1
+    edges = np.concatenate([[-PASSAGE], common, [tokens]])
+    gaps = (edges[1:] - edges[:-1] >= PASSAGE + _LEAST_BLOCK_TOKENS).nonzero()[0]
+    blocks = list(zip((edges[gaps] + PASSAGE).tolist(), edges[gaps + 1].tolist(), strict=True))
+    if sum(end - start for start, end in blocks) < _LEAST_OWN_SHARE * tokens:
         return None
     identity = min(hashes[start : end - PASSAGE + 1].min() for start, end in blocks)
     before = [numbers[: max(0, start - PASSAGE + 1)][-_BORDER:] for start, _ in blocks]
     borders = np.concatenate(before + [numbers[end : end + _BORDER] for _, end in blocks])
     # What fills most of a page between blocks of its own is a copied article in a new frame.
     for (_, start), (end, _) in pairwise(blocks):
-        if 2 * (end - start) > len(inside):
+        if 2 * (end - start) > tokens:
             numbers = np.concatenate([numbers[:start], numbers[end:]])
     return _Page(int(identity), borders[borders >= 0], numbers[numbers >= 0])
 

@@ -11,9 +11,10 @@ from twinsift._arrays import U32, U64, offsets_of
 from twinsift._kernels.minhash import band_keys
 from twinsift._kernels.rule import COSINE, WITHIN_DISTANCE, Rule
 from twinsift._kernels.weighted_minhash import sign_weighted, sketch_signatures
+from twinsift._kernels.weights import scale_runs
 from twinsift._methods.method import Features, Keys
 from twinsift._methods.seeds import mixing_seed
-from twinsift._methods.weighting import Weighting
+from twinsift._methods.weighting import WeightedTerms, Weighting
 from twinsift._settings.banding import bands_needed, choose_banding
 from twinsift._settings.match import MatchSettings
 
@@ -39,8 +40,13 @@ class TfIdf:
         cutoff = _most_bits_apart(agreement(settings.threshold), settings.recall)
         self.rule = Rule(COSINE, settings.threshold, settings.bucket_limit, WITHIN_DISTANCE, cutoff)
 
+    def terms(self, content: pa.RecordBatch) -> WeightedTerms:
+        return self._weighting.weigh(self._texts(content), self.settings.keywords)
+
     def features(self, content: pa.RecordBatch) -> Features:
-        terms = self._weighting.weigh(self._texts(content), self.settings.keywords)
+        terms = self.terms(content)
+        if self.settings.keywords:
+            scale_runs(terms.offsets, terms.weights)
         return Features(terms.offsets, terms.hashes, terms.weights)
 
     def keys(self, features: Features) -> Keys:
@@ -68,9 +74,9 @@ def agreement(cosine: float) -> float:
     """The share of bins in which two texts with this cosine are taken to agree.
 
     It is the cosine squared when one text extends the other, and less when they use the same terms
-    at different rates. The exponent was fitted to news in four languages.
+    at different rates. On news in four languages, about four pairs in five agree more than this.
     """
-    return float(cosine**2.5)
+    return float(cosine ** (1.55 / max(1 - cosine, 1e-9) ** 0.3))
 
 
 def banding(settings: MatchSettings) -> tuple[int, int]:

@@ -8,14 +8,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from twinsift._arrays import F64, I32, I64, U64, offsets_of
-from twinsift._kernels.weights import choose_heaviest, scale_runs
+from twinsift._kernels.weights import choose_heaviest, scale_runs, weigh_terms
 from twinsift._methods.frequencies import pools_of
 from twinsift._methods.method import Statistics
 from twinsift._text.numbering import Numbering
 from twinsift._text.terms import count_terms
 
 _LN_2 = 0.6931471805599453
-_SERIES_TERMS = 12
+_SERIES_TERMS = 10
 
 
 @dataclass(frozen=True)
@@ -34,33 +34,34 @@ class Weighting:
     """Weighs terms by learned frequencies. A term that the corpus lacked has frequency 0."""
 
     def __init__(self, statistics: Statistics) -> None:
-        documents, frequencies = statistics["documents"].item(), statistics["frequencies"]
-        pooled = len(statistics["terms"]) != len(frequencies)
-        self._terms = None if pooled else Numbering(statistics["terms"])
+        terms, frequencies = statistics["terms"], statistics["frequencies"]
+        self._documents = statistics["documents"].item()
+        self._terms = Numbering(terms) if len(terms) == len(frequencies) else None
         # The last place is where `Numbering.find` sends an unknown term.
         self._frequencies = np.append(frequencies, np.uint32(0))
-        np.minimum(self._frequencies, documents, out=self._frequencies)
-        possible = np.arange(int(self._frequencies.max()) + 1)
-        self._idf = np.concatenate([
-            1 + _ln((1 + documents) / (1 + part))
-            for part in np.array_split(possible, 1 + len(possible) // 2**16)
-        ])  # fmt: skip
 
     def weigh(self, texts: pa.Array, top: int | None = None) -> WeightedTerms:
-        """All terms, or each text's `top` heaviest in falling order and scaled by themselves."""
+        """All terms, or each text's `top` heaviest in falling order, with the same weights."""
         terms = count_terms(texts)
-        offsets, hashes, numbers = terms.offsets, terms.hashes, terms.numbers
-        places = pools_of(hashes) if self._terms is None else self._terms.find(hashes)
-        weights = self._idf.take(self._frequencies.take(places))
-        weights *= (1 + _ln(np.arange(1, terms.counts.max(initial=0) + 1))).take(terms.counts - 1)
+        offsets, numbers, held = terms.offsets, terms.numbers, (terms.holders > 0).nonzero()[0]
+        idf = np.empty(len(terms.holders))
+        idf[held] = self._idf(terms.hashes[held])
+        tf = 1 + _ln(np.arange(1, terms.counts.max(initial=0) + 1))
+        hashes, weights = np.empty(len(numbers), np.uint64), np.empty(len(numbers))
+        weigh_terms(numbers, terms.counts, terms.hashes, idf, tf, hashes, weights)
+        scale_runs(offsets, weights)
         if top is not None:
             bounds = offsets_of(np.minimum(np.diff(offsets), min(top, len(hashes))))
             chosen = np.empty(bounds[-1], np.int64)
             choose_heaviest(offsets, hashes, weights, bounds, chosen)
             offsets, hashes = bounds, hashes[chosen]
             numbers, weights = numbers[chosen], weights[chosen]
-        scale_runs(offsets, weights)
         return WeightedTerms(offsets, hashes, weights, numbers, terms.names)
+
+    def _idf(self, hashes: U64) -> F64:
+        places = pools_of(hashes) if self._terms is None else self._terms.find(hashes)
+        frequencies = np.minimum(self._frequencies[places].astype(np.int64), self._documents)
+        return 1 + _ln((1 + self._documents) / (1 + frequencies))
 
 
 def _ln(values: NDArray[np.number]) -> F64:
@@ -68,8 +69,9 @@ def _ln(values: NDArray[np.number]) -> F64:
     exponents = np.frexp(values * math.sqrt(0.5))[1]
     near_one = np.ldexp(values.astype(np.float64), -exponents)
     ratio = (near_one - 1) / (near_one + 1)
-    series = np.zeros(len(values))
+    series, square = np.zeros(len(values)), ratio * ratio
     for odd in range(2 * _SERIES_TERMS - 1, 0, -2):
-        series = series * ratio * ratio + 1 / odd
+        series *= square
+        series += 1 / odd
     result: F64 = exponents * _LN_2 + 2 * ratio * series
     return result

@@ -1,20 +1,21 @@
 """Numbering hashes 0, 1, 2, ... in order of first appearance, and counting them by document."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from twinsift._arrays import I32, I64, U64
 from twinsift._kernels.numbering import add_numbers, count_runs, find_numbers
 
-_SLOTS_PER_HASH = 2
 _LEAST_ROOM = 1 << 10
 
 
 class Numbering:
     """A growing set of evenly spread hashes. Threads may share one that no longer grows."""
 
-    def __init__(self, hashes: U64 | None = None) -> None:
-        """`hashes`, which must be distinct, get the first numbers."""
-        self._rebuild(np.empty(0, np.uint64) if hashes is None else hashes)
+    def __init__(self, hashes: U64 | None = None, *, room: int = _LEAST_ROOM) -> None:
+        """`hashes`, which must be distinct, get the first numbers. `room` saves growing."""
+        self._rebuild(np.empty(0, np.uint64) if hashes is None else hashes, room)
 
     def __len__(self) -> int:
         return self._size
@@ -41,33 +42,39 @@ class Numbering:
             done += step
             if done == len(hashes):
                 return numbers
-            self._rebuild(self.hashes)
+            self._rebuild(self.hashes, self._size)
 
     def __reduce__(self) -> tuple[type["Numbering"], tuple[U64]]:
         return Numbering, (self.hashes,)
 
-    def _rebuild(self, hashes: U64) -> None:
-        room = max(_LEAST_ROOM, 1 << len(hashes).bit_length())
+    def _rebuild(self, hashes: U64, room: int) -> None:
+        room = 1 << max(room, len(hashes)).bit_length()
         self._known, self._size = np.empty(room, np.uint64), 0
-        self._slots = np.full(_SLOTS_PER_HASH * room, -1, np.int32)
+        self._slots = np.full(2 * room, -1, np.int32)
         self.add(hashes)
 
 
-def count_numbers(starts: I64, ends: I64, numbers: I32, tally: I32) -> tuple[I64, I32, I32]:
-    """Offsets, distinct values and counts of each `numbers[starts[i]:ends[i]]`.
+class Counts(NamedTuple):
+    """A run of distinct numbers for each document, in order of first appearance."""
 
-    `tally` is scratch: a zero for every number.
-    """
-    offsets = np.empty(len(starts) + 1, np.int64)
+    offsets: I64
+    numbers: I32
+    counts: I32
+    holders: I32
+    """By number: how many of the documents have it."""
+
+
+def count_numbers(starts: I64, ends: I64, numbers: I32, limit: int) -> Counts:
+    """Count each `numbers[starts[i]:ends[i]]`. All are below `limit`."""
+    offsets, tally = np.empty(len(starts) + 1, np.int64), np.zeros((2, limit), np.int32)
     distinct, counts = np.empty((2, len(numbers) + 1), np.int32)
     count_runs(starts, ends, numbers, tally, offsets, distinct, counts)
-    return offsets, distinct[: offsets[-1]], counts[: offsets[-1]]
+    return Counts(offsets, distinct[: offsets[-1]], counts[: offsets[-1]], tally[1])
 
 
 def without_repeats(offsets: I64, hashes: U64) -> tuple[I64, U64]:
     """Each run of hashes with only the first of each value."""
-    numbering = Numbering()
+    numbering = Numbering(room=len(hashes))
     numbers = numbering.add(hashes)
-    tally = np.zeros(len(numbering), np.int32)
-    offsets, distinct, _ = count_numbers(offsets[:-1], offsets[1:], numbers, tally)
-    return offsets, numbering.hashes[distinct]
+    counted = count_numbers(offsets[:-1], offsets[1:], numbers, len(numbering))
+    return counted.offsets, numbering.hashes.take(counted.numbers)

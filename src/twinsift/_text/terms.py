@@ -12,6 +12,7 @@ import pyarrow as pa
 import xxhash
 
 from twinsift._arrays import I32, I64, U64, offsets_of
+from twinsift._kernels.numbering import renumber
 from twinsift._text.numbering import Numbering, count_numbers
 from twinsift._text.shingles import shingle_hashes
 from twinsift._text.spelling import spell
@@ -28,11 +29,13 @@ class Terms:
     """A run of distinct terms for each text, in order of first appearance."""
 
     offsets: I64
-    hashes: U64
-    counts: I32
     numbers: I32
+    """They mean nothing outside this batch. The fields from `holders` on are indexed by them."""
+    counts: I32
+    holders: I32
+    """How many of the texts have each term. For most it is none."""
+    hashes: U64
     names: list[str]
-    """The term at position i is spelled `names[numbers[i]]`."""
 
 
 def count_terms(texts: pa.Array) -> Terms:
@@ -66,17 +69,17 @@ class _Lexicon:
         new = [xxhash.xxh3_64_intdigest(name.encode()) for name in self._names[len(self._hashes) :]]
         if new:
             self._hashes = np.concatenate([self._hashes, np.array(new, np.uint64)])
-        tally = np.zeros(len(self._names), np.int32)
-        offsets, numbers, counts = count_numbers(starts, ends, terms, tally)
-        return Terms(offsets, self._hashes.take(numbers), counts, numbers, self._names)
+        return Terms(
+            *count_numbers(starts, ends, terms, len(self._names)), self._hashes, self._names
+        )
 
     def _list_terms(self, texts: pa.Array) -> tuple[I64, I64, I32]:
         """Term numbers with repeats, and where each text's start and end."""
         offsets, hashes = shingle_hashes(texts, "word", 1)
-        tokens = self._tokens.add(hashes)
+        terms = self._tokens.add(hashes)
         if len(self._tokens) > len(self._term_of_token):
-            self._meet(texts, offsets, tokens)
-        terms = self._term_of_token.take(tokens)
+            self._meet(texts, offsets, terms)
+        renumber(terms, self._term_of_token)
         starts, ends = offsets[:-1].copy(), offsets[1:].copy()
         if terms.min(initial=0) != _UNSPACED:
             return starts, ends, terms
@@ -98,7 +101,7 @@ class _Lexicon:
         self._term_of_token = np.concatenate([self._term_of_token, np.array(terms, np.int32)])
 
     def _segmented(self, text: str) -> I32:
-        known, words = self._term_of_word, list(segment(text))
+        known, words = self._term_of_word, segment(text)
         known.update((word, self._term(word)) for word in set(words).difference(known))
         return np.fromiter(map(known.__getitem__, words), np.int32, len(words))
 

@@ -1,6 +1,5 @@
 """What a term is: words of unspaced scripts are found by segmenting, and others are stemmed."""
 
-from collections.abc import Iterator
 from importlib.metadata import version
 
 import regex
@@ -12,15 +11,19 @@ from twinsift._text.tokens import normalise
 _RULES = 1
 
 _WORDLIKE = r"[\p{L}\p{M}\p{N}]"
-_SOUTHEAST_ASIAN = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_HAN = rf"[{_WORDLIKE}&&\p{{Han}}]"
+_HAN, _HIRAGANA, _KATAKANA, _SOUTHEAST_ASIAN = (
+    rf"[[{scripts}]&&{_WORDLIKE}]"
+    for scripts in (
+        r"\p{Han}", r"\p{Hiragana}", r"\p{Katakana}ー", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+    )
+)  # fmt: skip
+# A run of one unspaced script goes on across white space, which line breaks put anywhere.
 _RUN = regex.compile(
     rf"""(?V1x)
-      (?P<han> {_HAN} (?: \s* {_HAN} )* )
-    | (?P<unbroken> [{_WORDLIKE}&&[{_SOUTHEAST_ASIAN}]] (?: \s* [{_WORDLIKE}&&[{_SOUTHEAST_ASIAN}]] )* )
-    | (?P<kana> [{_WORDLIKE}&&\p{{Hiragana}}] (?: \s* [{_WORDLIKE}&&\p{{Hiragana}}] )*
-              | [{_WORDLIKE}&&\p{{Katakana}}] (?: \s* [{_WORDLIKE}&&[\p{{Katakana}}ー]] )* )
-    | [{_WORDLIKE}--[\p{{Han}}\p{{Hiragana}}\p{{Katakana}}{_SOUTHEAST_ASIAN}]]+
+      ({_HAN}+ (?: \s+ {_HAN}+ )*)
+    | ({_SOUTHEAST_ASIAN}+ (?: \s+ {_SOUTHEAST_ASIAN}+ )*)
+    | ({_HIRAGANA}+ (?: \s+ {_HIRAGANA}+ )* | {_KATAKANA}+ (?: \s+ {_KATAKANA}+ )*)
+    | ([{_WORDLIKE}--{_HAN}--{_HIRAGANA}--{_KATAKANA}--{_SOUTHEAST_ASIAN}]+)
     """
 )
 _GRAM = 3
@@ -35,7 +38,8 @@ _KOREAN_ENDINGS = """
     로써 으로써 로부터 으로부터 와는 과는 와의 과의 부터는 까지는 까지도 보다는 만을 만이 만의
     이나 이란 이라는 이라고 이라며 라는 라고 라며 이다 이며 이고 이었다 였다 입니다
     하다 한다 했다 하는 하고 하며 하면 하여 해서 했고 했던 했으며 했다고 한다고 한다는 하기 하지
-    합니다 했습니다 하겠다 한 할 해 되다 된다 됐다 되는 되고 되며 되면 되어 됐고 되었다 됩니다 된 될 돼
+    합니다 했습니다 하겠다 한 할 해
+    되다 된다 됐다 되는 되고 되며 되면 되어 됐고 되었다 됩니다 된 될 돼
 """
 # A noun of one syllable cannot be told from the start of a longer one, as in 국가 or 평가, except
 # before the few particles that hardly ever end a noun.
@@ -45,22 +49,25 @@ _KOREAN = regex.compile(
 )
 
 
-def segment(text: str) -> Iterator[str]:
-    """The words of a text that holds a script written without spaces.
+def segment(text: str) -> list[str]:
+    """The words of a text that holds a script written without spaces, in no fixed order.
 
     Han goes through a dictionary, and a run of one kind of kana is a word. Thai, Lao, Khmer and
     Myanmar give their overlapping runs of three characters.
     """
-    for run in _RUN.finditer(normalise(text)):
-        letters = "".join(run[0].split())
-        if run.lastgroup == "han":
-            import rjieba  # loads its dictionary, which most corpora never need
-
-            yield from rjieba.cut(letters)
-        elif run.lastgroup == "unbroken":
-            yield from (letters[at : at + _GRAM] for at in range(max(1, len(letters) - _GRAM + 1)))
+    words, clauses = [], []
+    for han, southeast_asian, kana, spaced in _RUN.findall(normalise(text)):
+        if han:
+            clauses.append("".join(han.split()))
+        elif run := "".join(southeast_asian.split()):
+            words.extend(run[at : at + _GRAM] for at in range(max(1, len(run) - _GRAM + 1)))
         else:
-            yield letters
+            words.append(spaced or "".join(kana.split()))
+    if clauses:
+        import rjieba  # loads its dictionary, which most corpora never need
+
+        words.extend(" ".join(rjieba.cut(" ".join(clauses))).split())
+    return words
 
 
 class Stems:
