@@ -5,7 +5,8 @@ import pytest
 from tests.support.sites import Reply, page
 from tests.support.texts import words, write_jsonl
 from twinsift import Classifier, InputError
-from twinsift._feeds.filing import catch_up, moderate, reopen
+from twinsift._feeds.filing import BATCH, catch_up, moderate, reopen
+from twinsift._feeds.mapping import set_mapping
 from twinsift._feeds.model import model_path, moderated_articles, train_model
 from twinsift._store import filings
 from twinsift._store.documents import ConflictError, Document
@@ -47,7 +48,7 @@ def test_unmapped_tags_are_listed_by_frequency(desk, site):
     desk.poll()
     listed = [(row["tag"], row["articles"]) for row in desk.map()["unmapped"]]
     assert listed == [("football", 3), ("local", 2), ("tax", 1)]
-    assert desk.map("--tag", "Football", "--to", "Sport") == {"changed": 3}
+    assert desk.map("--tag", "Football", "--to", "Sport") == {"articles": 3}
     assert desk.cli("categories", "map", desk.store, "--top", "1").out.splitlines() == [
         "  mapped  'football' in any feed -> Sport",
         f"       2  'local' in {site.url('/f')}",
@@ -63,7 +64,7 @@ def test_mappings_apply_to_arrivals_and_can_be_taken_back(desk, site):
     desk.poll()
     expected = {"uk": ["Soccer", "Britain"], "plain": ["Britain"], "us": ["NFL", "Sport"]}
     assert desk.categories() == expected
-    assert desk.map("--feed", "1", "--remove") == {"changed": 2}
+    assert desk.map("--feed", "1", "--remove") == {"articles": 2}
     assert desk.categories() == expected | {"uk": ["Soccer"], "plain": []}
 
 
@@ -82,6 +83,18 @@ def test_bad_mappings(desk, options, status, cause):
     outcome = desk.cli("categories", "map", desk.store, *options.split())
     assert outcome.status == status
     assert cause in outcome.err
+
+
+def test_a_mapping_of_many_articles_is_applied_a_batch_at_a_time(engine):
+    count, tags = 2 * BATCH + 1, {"tags": ["x"]}
+    with engine.write() as writer:
+        writer.add([Document(text=f"{n}", source=f"{n % 3}", metadata=tags) for n in range(count)])
+    catch_up(engine)
+    with engine.write() as writer:
+        assert set_mapping(writer.db, None, "x", ["X"]) == count
+        assert filings.count_waiting(writer.db) == count - BATCH
+    catch_up(engine)
+    assert queue(engine) == []
 
 
 def test_the_model_sets_what_it_is_sure_of_and_a_mapping_outranks_it(desk, engine, model, story):

@@ -39,6 +39,7 @@ def test_a_link_that_fails_for_now_is_completed_by_a_poll(desk, site, story):
     [
         ("/1", [], 1, "not a public address"),
         ("/closed", ["--allow-private"], 1, "robots.txt"),
+        ("/typo", ["--allow-private"], 1, "HTTP 404"),
         ("/", ["--allow-private"], 1, "front page"),
         ("/1", ["--allow-private", *(f"--category={name}" for name in "abcd")], 2, "at most 3"),
     ],
@@ -49,4 +50,4 @@ def test_a_refused_link_stores_nothing(desk, site, path, options, status, cause)
     assert outcome.status == status
     assert cause in outcome.err
     assert desk.rows() == []
-    assert path not in site.asked
+    assert set(site.asked) <= {"/robots.txt", "/typo"}

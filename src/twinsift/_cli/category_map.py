@@ -48,9 +48,10 @@ def map_(
             return
         with engine.write() as writer:
             db = writer.db
-            changed = delete_mapping(db, feed, tag) if remove else set_mapping(db, feed, tag, to)
-    done = "Removed the mapping" if remove else "Mapped"
-    summarise({"changed": changed}, f"{done}; {counted(changed, 'stored article')} changed.")
+            covered = delete_mapping(db, feed, tag) if remove else set_mapping(db, feed, tag, to)
+        catch_up(engine)
+    done = "Removed the mapping, which covered" if remove else "Set the mapping, which covers"
+    summarise({"articles": covered}, f"{done} {counted(covered, 'stored article')}.")
 
 
 def _show(engine: "Engine", top: int) -> None:

@@ -187,7 +187,7 @@ def _health(feed: "Feed") -> dict[str, Any]:
 def _described(feed: "Feed") -> str:
     notes = [
         feed.polled and f"{counted(feed.items, 'item')}, polled {_date(feed.polled)}",
-        feed.error and f"{counted(feed.failures, 'failure')} in a row: {feed.error}",
+        f"{feed.failures} failures in a row: {feed.error}" if feed.failures > 1 else feed.error,
         feed.error and feed.succeeded and f"last read {_date(feed.succeeded)}",
         feed.retry_at and f"resting until {_date(feed.retry_at)}",
         feed.pages_waiting and f"{counted(feed.pages_waiting, 'page')} to retry: {feed.page_error}",

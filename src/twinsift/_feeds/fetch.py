@@ -42,6 +42,10 @@ class RefusedError(FetchError):
     """The address guard stopped the request."""
 
 
+class MissingError(FetchError):
+    """The server has nothing at this URL, at least for now."""
+
+
 class NoAnswerError(FetchError):
     """The deadline passed."""
 
@@ -66,7 +70,8 @@ class Response:
         """Raise unless the status is a success."""
         if not 200 <= self.status < 300:
             cause = f"the server answered HTTP {self.status}"
-            raise FetchError(cause, lasting=self.status == 410, retry_at=self.retry_at)
+            kind = MissingError if self.status == 404 else FetchError
+            raise kind(cause, lasting=self.status == 410, retry_at=self.retry_at)
 
 
 class Client:

@@ -4,8 +4,9 @@ A moderator's word comes first, then the categories an article arrived with, the
 what the store's model is sure of. Every other article waits for a moderator.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from sqlite3 import Connection
 
 from twinsift._feeds.model import model_stamp, suggest, tags_of
@@ -66,25 +67,46 @@ def file_articles(engine: Engine, numbers: Sequence[int]) -> None:
                 refile(writer.db, fresh)
 
 
+def follow_mappings(db: Connection) -> None:
+    """Refile a batch of the documents whose mappings have changed."""
+    for filing in filings.get_filings(db, mappings.take_to_refile(db, BATCH)):
+        refile(db, filing)
+
+
 def catch_up(engine: Engine, *, batches: int | None = None) -> bool:
-    """File new documents, and renew waiting ones' suggestions if the model has changed.
+    """File new documents, and have older ones follow changed mappings and a changed model.
 
     Stops after `batches`, if given, and returns whether it finished.
     """
     done = 0
     with stage("Setting categories") as advance:
-        while True:
-            with engine.read() as reader:
-                new = filings.unfiled(reader.db, BATCH)
-                numbers = new or filings.outdated(reader.db, model_stamp(engine), BATCH)
-            if not numbers or done == batches:
-                return not numbers
-            file_articles(engine, numbers)
-            if new:
-                with engine.write() as writer:
-                    filings.mark_filed(writer.db, new[-1])
-            advance(len(numbers))
+        while (work := _next_batch(engine)) and done != batches:
+            work()
+            advance(1)
             done += 1
+    return work is None
+
+
+def _next_batch(engine: Engine) -> Callable[[], None] | None:
+    with engine.read() as reader:
+        if mappings.any_to_refile(reader.db):
+            return partial(_file_remapped, engine)
+        if numbers := filings.unfiled(reader.db, BATCH):
+            return partial(_file_new, engine, numbers)
+        if numbers := filings.outdated(reader.db, model_stamp(engine), BATCH):
+            return partial(file_articles, engine, numbers)
+    return None
+
+
+def _file_remapped(engine: Engine) -> None:
+    with engine.write() as writer:
+        follow_mappings(writer.db)
+
+
+def _file_new(engine: Engine, numbers: Sequence[int]) -> None:
+    file_articles(engine, numbers)
+    with engine.write() as writer:
+        filings.mark_filed(writer.db, numbers[-1])
 
 
 def sets_categories(engine: Engine) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from sqlite3 import Connection
 
-from twinsift._feeds.filing import category_names, refile
+from twinsift._feeds.filing import category_names, follow_mappings
 from twinsift._feeds.strings import one_line
-from twinsift._store import feeds, filings, mappings
+from twinsift._store import feeds, mappings
 from twinsift._store.documents import NotFoundError
 from twinsift._store.mappings import EVERY_FEED, Mapping
 from twinsift.errors import UsageError
@@ -14,7 +14,8 @@ from twinsift.errors import UsageError
 def set_mapping(db: Connection, feed: str | None, tag: str | None, to: Iterable[str]) -> int:
     """Map a tag in one feed, a tag in every feed, or a whole feed.
 
-    It applies to stored articles too. Returns how many of them it changed.
+    Returns how many stored articles it covers. The newest follow at once, and `catch_up` does
+    the rest, so that a large feed holds up no other writer.
     """
     mapping = Mapping(*_subject(db, feed, tag), category_names(to))
     if not mapping.categories:
@@ -24,7 +25,7 @@ def set_mapping(db: Connection, feed: str | None, tag: str | None, to: Iterable[
 
 
 def delete_mapping(db: Connection, feed: str | None, tag: str | None) -> int:
-    """Also takes back the categories that it set. Returns how many articles changed."""
+    """Also takes back the categories that it set. Otherwise as `set_mapping`."""
     source, key = _subject(db, feed, tag)
     if not mappings.drop_mapping(db, source, key):
         raise NotFoundError(
@@ -44,5 +45,6 @@ def _subject(db: Connection, feed: str | None, tag: str | None) -> tuple[str, st
 
 
 def _apply(db: Connection, source: str, tag: str) -> int:
-    affected = filings.get_filings(db, mappings.tagged_documents(db, source, tag))
-    return sum(refile(db, filing).categories != filing.categories for filing in affected)
+    articles = mappings.mark_for_refiling(db, source, tag)
+    follow_mappings(db)
+    return articles

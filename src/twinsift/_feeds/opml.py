@@ -13,8 +13,12 @@ from twinsift.errors import InputError, TwinsiftWarning
 
 def read_opml(path: str) -> list[tuple[str, str]]:
     """The URL and title of each feed, from all folders."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Name an OPML file.") from None
     # The HTML parser forgives the bare ampersands of real exports, and loads no entities.
-    root = parse_html(html_to_unicode(None, Path(path).read_bytes())[1])
+    root = parse_html(html_to_unicode(None, data)[1])
     if root.find(".//opml") is None:
         raise InputError(f"{path} is not an OPML file. Export one from your feed reader.")
     found = []

@@ -38,9 +38,9 @@ def read_answer(feed: Feed, answer: Response | FetchError) -> tuple[Feed, dict[b
 
 
 def _failed(feed: Feed, error: FetchError, now: float) -> Feed:
-    failures = feed.failures + 1
     # A refusal troubled no server, and --allow-private should take effect at once.
-    wait = 0 if isinstance(error, RefusedError) else back_off(failures)
+    failures = 0 if isinstance(error, RefusedError) else feed.failures + 1
+    wait = back_off(failures)
     retry_at = max(now + wait, error.retry_at or 0) if wait else error.retry_at
     return replace(feed, polled=now, failures=failures, error=str(error), retry_at=retry_at)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from twinsift._feeds.crawler import Crawler
-from twinsift._feeds.fetch import FetchError, RefusedError
+from twinsift._feeds.fetch import FetchError, MissingError, RefusedError
 from twinsift._feeds.filing import category_names, file_articles, give
 from twinsift._feeds.intake import Arrival, admit, fetch_pages
 from twinsift._feeds.limits import Limits
@@ -33,7 +33,7 @@ class Submission:
 
 
 def submit(engine: Engine, link: str, categories: Iterable[str], limits: Limits) -> Submission:
-    """Raises InputError, and stores nothing, if the page is refused or gone for good."""
+    """Raises InputError, and stores nothing, if the page is refused or missing."""
     url, names = typed_url(link), category_names(categories)
     if not address(url):
         raise InputError(f"{without_tracking(url)} is a front page. Give the article's own URL.")
@@ -41,7 +41,7 @@ def submit(engine: Engine, link: str, categories: Iterable[str], limits: Limits)
     with open_network(limits) as network:
         [outcome] = fetch_pages(network, Crawler(network.client), [item])
     error = outcome if isinstance(outcome, FetchError) else None
-    if error and (error.lasting or isinstance(error, RefusedError)):
+    if error and (error.lasting or isinstance(error, RefusedError | MissingError)):
         raise InputError(f"Cannot take {without_tracking(url)}: {error}.")
     with engine.write() as writer:
         writer.ensure_method("containment")

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 
+from twinsift._store.database import scalar
+
 EVERY_FEED = WHOLE_FEED = ""
 
 
@@ -32,7 +34,7 @@ def list_mappings(db: Connection) -> list[Mapping]:
 
 
 def any_mappings(db: Connection) -> bool:
-    return db.execute("SELECT 1 FROM mappings").fetchone() is not None
+    return bool(scalar(db, "SELECT 1 FROM mappings"))
 
 
 def list_unmapped(db: Connection, limit: int) -> list[Unmapped]:
@@ -80,16 +82,37 @@ def record_tags(db: Connection, number: int, source: str | None, tags: Sequence[
         )
 
 
-def tagged_documents(db: Connection, source: str, tag: str) -> list[int]:
-    """The documents that a mapping from this source and tag applies to."""
+def mark_for_refiling(db: Connection, source: str, tag: str) -> int:
+    """Note that the mapping from this source and tag has changed, and count its documents."""
     rows = db.execute(
         """
-        SELECT d.number FROM tags AS t JOIN tagged AS d ON d.tag = t.number
-        WHERE t.tag = ? AND ? IN (t.source, '')
+        UPDATE tags SET refile_below = (SELECT max(number) + 1 FROM documents)
+        WHERE tag = ? AND ? IN (source, '') RETURNING articles
         """,
         (tag, source),
     )
-    return [number for (number,) in rows]
+    return sum(articles for (articles,) in rows)
+
+
+def any_to_refile(db: Connection) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM tags WHERE refile_below IS NOT NULL"))
+
+
+def take_to_refile(db: Connection, limit: int) -> list[int]:
+    """The next marked documents, newest first. Refile them in this same transaction."""
+    taken: list[int] = []
+    marked = db.execute("SELECT number, refile_below FROM tags WHERE refile_below IS NOT NULL")
+    for tag, below in marked.fetchall():
+        rows = db.execute(
+            "SELECT number FROM tagged WHERE tag = ? AND number < ? ORDER BY number DESC LIMIT ?",
+            (tag, below, limit - len(taken)),
+        )
+        taken += (number for (number,) in rows)
+        rest = taken[-1] if len(taken) == limit else None
+        db.execute("UPDATE tags SET refile_below = ? WHERE number = ?", (rest, tag))
+        if rest:
+            break
+    return taken
 
 
 def mapped_categories(db: Connection, number: int) -> list[str]:

@@ -27,9 +27,11 @@ CREATE TABLE tags (
     tag TEXT NOT NULL,
     source TEXT NOT NULL,
     articles INTEGER NOT NULL DEFAULT 0,
+    refile_below INTEGER,  -- its documents below this number have yet to follow a changed mapping
     UNIQUE (tag, source)
 );
 CREATE INDEX tags_by_frequency ON tags (articles);
+CREATE INDEX tags_to_refile ON tags (refile_below) WHERE refile_below IS NOT NULL;
 
 CREATE TABLE tagged (
     number INTEGER NOT NULL REFERENCES documents ON DELETE CASCADE,
