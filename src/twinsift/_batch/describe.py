@@ -46,7 +46,7 @@ def described(
             for at, shard in enumerate(job.shards)
         )
         files = list(job.runner.run("Reading", tasks, [shard.size for shard in job.shards]))
-        yield Search(method.get(), statistics, Catalog(job.shards, files, 0), [])
+        yield Search(job, workspace, method, statistics, Catalog(job.shards, files, 0), [], None)
 
 
 def described_rows(catalog: Catalog, schema: pa.Schema) -> Iterator[pa.Table]:

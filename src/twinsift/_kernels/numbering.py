@@ -60,9 +60,9 @@ def count_runs(
 ) -> None:
     """List the distinct values of each `numbers[starts[i]:ends[i]]`, and how often each occurs.
 
-    They go to `offsets[i]:offsets[i + 1]`, in order of first appearance. `tally`, of shape (2, n), starts
-    as zeros for every number, and its second row ends as how many runs hold each. `distinct` needs
-    one spare place.
+    They go to `offsets[i]:offsets[i + 1]`, in order of first appearance; `distinct` needs one spare
+    place. `tally` starts as zeros of shape (2, numbers), and its second row ends as how many runs
+    hold each number.
     """
     total, seen, holders = 0, tally[0], tally[1]
     offsets[0] = 0
