@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,7 @@ from twinsift._methods.method import Keys
 from twinsift._store.documents import Details, Document
 from twinsift._store.matchers import Matchers
 from twinsift._store.texts import compress, content_of, encoded_texts
+from twinsift.errors import InputError
 
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=json_default
@@ -77,11 +79,16 @@ def as_json(value: Mapping[str, Any] | Sequence[str]) -> str | None:
     """None for an empty value."""
     if not value:
         return None
-    try:
+    with suppress(TypeError, ValueError, RecursionError):
         return storable(_ENCODER.encode(value))
-    except ValueError:
+    try:
         # JSON has no NaN or infinity, and SQLite would refuse to look inside a value with one.
-        return as_json(json.loads(json.dumps(value, default=json_default), parse_constant=_null))
+        finite = json.loads(json.dumps(value, default=json_default), parse_constant=_null)
+        return storable(_ENCODER.encode(finite))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(
+            f"A document's metadata cannot be stored as JSON: {error}. Drop or convert that field."
+        ) from None
 
 
 def storable(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import errno
 import fcntl
-import json
 import logging
 import os
 import sqlite3
@@ -13,6 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
+
+import numpy as np
 
 from twinsift._arrays import I64
 from twinsift.errors import ResourceError, StoreError
@@ -194,7 +195,7 @@ def scalar(db: Connection, sql: str, *parameters: Any) -> Any:
 
 def listed(numbers: I64 | Sequence[int]) -> str:
     """The parameter for `AMONG`."""
-    return json.dumps(numbers if isinstance(numbers, Sequence) else numbers.tolist())
+    return str(numbers.tolist() if isinstance(numbers, np.ndarray) else list(map(int, numbers)))
 
 
 def execute_values(db: Connection, sql: str, rows: Sequence[Sequence[Any]]) -> list[Any]:

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from twinsift._io.fields import Wanted, loosely, record_fields
+from twinsift._io.names import names_in
 from twinsift._settings.read import ReadSettings
 from twinsift._store.arrivals import as_json, storable
 from twinsift._store.documents import Details
@@ -38,7 +39,7 @@ class DetailSorter:
                 # A time also stays as it was written, with its zone.
                 if role != "published":
                     continue
-            metadata[name] = value
+            metadata[str(name)] = value
         if "metadata" in own:
             clash = not metadata.keys().isdisjoint(own["metadata"].keys() - {"published"})
             metadata |= {"metadata": own["metadata"]} if clash else own["metadata"]
@@ -59,7 +60,7 @@ class DetailSorter:
         consumed = {path[0] for path in paths.values()}
         return [
             role
-            if (role := loosely(name)) in _NAMED_FIELDS
+            if (role := loosely(str(name))) in _NAMED_FIELDS
             else _CONSUMED
             if name in consumed
             else None
@@ -80,14 +81,12 @@ def _fitted(role: str, value: Any) -> Any:
         return storable(value) if isinstance(value, str) else None
     if role == "published":
         return _seconds(value)
-    if isinstance(value, str) and value.startswith(("[", "{")):
-        with suppress(ValueError, RecursionError):
-            value = json.loads(value)
-    if role == "metadata":
+    with suppress(ValueError, RecursionError):
+        if role == "categories":
+            return as_json(names_in(value)) or ""
+        # An export holds its metadata as JSON text.
+        value = json.loads(value) if isinstance(value, str) else value
         return value if isinstance(value, dict) else None
-    names = [value] if isinstance(value, str) else value
-    if isinstance(names, list) and all(isinstance(name, str) for name in names):
-        return as_json([name for name in names if name.strip()]) or ""
     return None
 
 

@@ -9,10 +9,11 @@ from typing import Any, Self, TypeVar
 
 import pyarrow as pa
 
+from twinsift._io.columns import from_strings
 from twinsift._settings.match import MatchSettings, share, whole_number
+from twinsift._store import database
 from twinsift._store.database import (
     DATABASE_NAME,
-    FORMAT_VERSION,
     LOCK_NAME,
     Database,
     scalar,
@@ -24,7 +25,6 @@ from twinsift._store.reader import Reader
 from twinsift._store.search import Hit, search
 from twinsift._store.segments import StaleKeysError
 from twinsift._store.settings import Taught, chosen_settings, refuse_conflicts, with_statistics
-from twinsift._store.texts import content_of
 from twinsift._store.writer import Writer
 from twinsift.errors import StoreError, TwinsiftError, UsageError
 
@@ -49,7 +49,7 @@ class Engine:
         self.keeper = Keeper(self.folder)
         try:
             version = self.database.version()
-            if version < FORMAT_VERSION:
+            if version < database.FORMAT_VERSION:
                 self._migrate([] if version else self._new_methods(create, statistics, options))
             refuse_conflicts(self.folder, self.settings, options)
             if version and statistics is not None:
@@ -107,7 +107,7 @@ class Engine:
         without `threshold` it keeps them however low they score.
         """
         check_search(threshold, top)
-        array = content_of(texts).column(0)
+        array = texts if isinstance(texts, pa.Array) else from_strings(texts)
 
         def job(db: Connection) -> list[Hit]:
             view = self.keeper.view(db)
@@ -149,8 +149,8 @@ class Engine:
             ) from error
         if set(names) - {"lost+found"} and not {LOCK_NAME, DATABASE_NAME} & set(names):
             raise StoreError(f"{self.folder} holds other files. Name a new or empty folder.")
-        if KEYS_FOLDER in names and DATABASE_NAME not in names:
-            raise StoreError(f"The store {self.folder} has lost {DATABASE_NAME}. Use a backup.")
+        if KEYS_FOLDER in names and not self.database.version():
+            raise StoreError(f"The store {self.folder} has lost its {DATABASE_NAME}. Use a backup.")
         return methods
 
     def _migrate(self, methods: Sequence[Taught]) -> None:

@@ -6,20 +6,23 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeAlias, TypedDict, TypeVar, Unpack
 
 import pyarrow as pa
 
 from twinsift._io.bad_rows import bad_rows_table
+from twinsift._io.columns import from_strings
 from twinsift._io.corpus import Corpus, open_corpus
 from twinsift._io.outputs import Outputs
 from twinsift._io.shard import BadRow, Batch
 from twinsift._io.tables import check_format, write_table
+from twinsift._io.values import spelled
 from twinsift._progress import stage
 from twinsift._settings.read import read_settings
 from twinsift._settings.split import split_options
-from twinsift._store.arrivals import Arrivals, prepare, storable, text_id
+from twinsift._store.answers import answers
+from twinsift._store.arrivals import Arrivals, prepare, storable
 from twinsift._store.details import DetailSorter
 from twinsift._store.documents import Details
 from twinsift._store.engine import Engine, check_search
@@ -29,17 +32,16 @@ from twinsift._store.results import (
     ANSWER_COLUMNS,
     DUPLICATE_COLUMNS,
     VERDICT_COLUMNS,
-    Answer,
     has_integer_ids,
     table_of,
     with_integers,
 )
-from twinsift._store.search import Hit
-from twinsift._store.texts import STEP_BYTES, STEP_DOCUMENTS, encoded_texts
+from twinsift._store.texts import STEP_BYTES, STEP_DOCUMENTS
 from twinsift.errors import InputError, ResourceError, TwinsiftWarning
 
 T = TypeVar("T")
 FilePath: TypeAlias = str | os.PathLike[str]
+_NO_ANSWERS = table_of([], ANSWER_COLUMNS)
 
 
 class TextOptions(TypedDict, total=False):
@@ -60,18 +62,35 @@ def open_pass(
     split_options(options, TextOptions)
     settings = read_settings(skip_bad_rows=bad_rows is not None, **options)
     with open_corpus(data, settings) as corpus, Outputs(corpus.paths) as outputs:
-        reading = Pass(corpus, outputs)
+        reading = Pass(corpus, outputs, data if isinstance(data, list | tuple) else ())
         write_bad_rows = reading.report(bad_rows)
         yield reading
         if bad_rows is not None:
             write_bad_rows(bad_rows_table(reading.bad_rows))
 
 
+def query_plain(
+    engine: Engine, ids: list[Any], texts: list[str], threshold: float | None, top: int | None
+) -> pa.Table:
+    """`Pass.query`, for what `plain_documents` gave."""
+    _check_query(engine, threshold, top)
+    array = from_strings(texts)
+    hits = engine.search(array, threshold=threshold, top=top)
+    found = answers(hits, [spelled(id) for id in ids], array, range(len(ids)))
+    integer_ids = all(type(id) is int and -(2**63) <= id < 2**63 for id in ids)
+    return _answer_table(
+        engine, [table_of(found, ANSWER_COLUMNS) if found else _NO_ANSWERS], integer_ids
+    )
+
+
 class Pass:
     """One reading of a corpus against a store."""
 
-    def __init__(self, corpus: Corpus, outputs: Outputs) -> None:
+    def __init__(self, corpus: Corpus, outputs: Outputs, items: Sequence[Any]) -> None:
+        """`items` is what the caller passed, if that was a list."""
         self._corpus, self._outputs = corpus, outputs
+        # On its way through a table, metadata of mixed types or shapes would be made uniform.
+        self._dicts = items if all(isinstance(item, dict) for item in items) else ()
         self._size = sum(shard.size for shard in corpus.shards)
         self._integer_ids = True
         self.bad_rows: list[tuple[str, BadRow]] = []
@@ -103,28 +122,19 @@ class Pass:
         return with_integers(pa.concat_tables(tables or [table_of([], columns)]), ids)
 
     def query(self, engine: Engine, threshold: float | None, top: int | None) -> pa.Table:
-        check_search(threshold, top)
-        if threshold is not None and threshold < (own := engine.settings[0].threshold):
-            warnings.warn(
-                f"This store's buckets are made for a threshold of {own:g}, so some matches "
-                f"between {threshold:g} and {own:g} will be missed.",
-                TwinsiftWarning,
-                stacklevel=3,
-            )
+        _check_query(engine, threshold, top)
         tables = []
         with stage("Querying", self._size) as advance:
             for name, batch in self._corpus.named_batches():
                 self._note(name, batch)
-                hits = engine.search(batch.content.column("text"), threshold=threshold, top=top)
+                texts, ids = batch.content.column("text"), batch.ids.to_pylist()
+                hits = engine.search(texts, threshold=threshold, top=top)
+                found = answers(hits, ids, texts, batch.rows.tolist(), self._file(name))
                 matched = len({hit.query for hit in hits})
                 self.tally.update(documents=len(batch), matched=matched, matches=len(hits))
-                if hits:
-                    tables.append(table_of(_answers(hits, batch, self._file(name)), ANSWER_COLUMNS))
+                tables.append(table_of(found, ANSWER_COLUMNS))
                 advance(batch.size)
-        with engine.read() as reader:
-            integers = {"id": self._integer_ids, "match": has_integer_ids(reader.db)}
-        table = pa.concat_tables(tables or [_no_answers()])
-        return with_integers(table, filter(integers.get, integers))
+        return _answer_table(engine, tables, self._integer_ids and self.tally["documents"] > 0)
 
     @contextmanager
     def _noting_progress(self) -> Iterator[None]:
@@ -157,7 +167,8 @@ class Pass:
         for name, batch, rows in self._corpus.documents():
             self._note(name, batch)
             file, places = self._file(name), (batch.rows + 1).tolist()
-            records = zip(rows.to_pylist(), batch.ids.to_pylist(), places, strict=True)
+            whole = [self._dicts[place - 1] for place in places] if self._dicts else rows
+            records = zip(whole, batch.ids.to_pylist(), places, strict=True)
             details += [sorter.details(record, id, file, row) for record, id, row in records]
             batches.append(batch)
             text_bytes += batch.content.nbytes
@@ -183,17 +194,22 @@ def _step(
     return prepare(details, texts, integer_ids, matchers), sum(batch.size for batch in batches)
 
 
-def _answers(hits: list[Hit], batch: Batch, file: str | None) -> list[Answer]:
-    ids, rows = batch.ids.to_pylist(), batch.rows.tolist()
-    if batch.ids.null_count:
-        texts = encoded_texts(batch.content.column("text"))
-        ids = [id or text_id(text) for id, text in zip(ids, texts, strict=True)]
-    return [Answer.of(hit, ids[hit.query], file, rows[hit.query] + 1) for hit in hits]
+def _answer_table(engine: Engine, tables: list[pa.Table], integer_ids: bool) -> pa.Table:
+    with engine.database.connection() as db:
+        integers = {"id": integer_ids, "match": has_integer_ids(db)}
+    table = tables[0] if len(tables) == 1 else pa.concat_tables([_NO_ANSWERS, *tables])
+    return with_integers(table, filter(integers.get, integers))
 
 
-@cache
-def _no_answers() -> pa.Table:
-    return table_of([], ANSWER_COLUMNS)
+def _check_query(engine: Engine, threshold: float | None, top: int | None) -> None:
+    check_search(threshold, top)
+    if threshold is not None and threshold < (own := engine.settings[0].threshold):
+        warnings.warn(
+            f"This store's buckets are made for a threshold of {own:g}, so some matches "
+            f"between {threshold:g} and {own:g} will be missed.",
+            TwinsiftWarning,
+            stacklevel=4,
+        )
 
 
 def _one_ahead(items: Iterator[T], worthwhile: bool) -> Generator[T, None, None]:

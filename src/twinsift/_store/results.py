@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterable, Sequence
 from itertools import chain
 from sqlite3 import Connection
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,29 +11,12 @@ import pyarrow as pa
 from twinsift._arrays import offsets_of
 from twinsift._io.columns import from_numpy, from_strings
 from twinsift._progress import stage
+from twinsift._store.answers import Answer
 from twinsift._store.arrivals import as_json
 from twinsift._store.database import scalar
 from twinsift._store.details import iso_time
 from twinsift._store.documents import Stored
 from twinsift._store.engine import Engine
-from twinsift._store.search import Hit
-
-
-class Answer(NamedTuple):
-    """A queried document and one stored document that it matches."""
-
-    id: str
-    match: str
-    similarity: float
-    method: str
-    reason: str
-    file: str | None
-    row: int
-
-    @classmethod
-    def of(cls, hit: Hit, id: str, file: str | None, row: int) -> "Answer":
-        return cls(id, hit.id, hit.similarity, hit.method, hit.reason, file, row)
-
 
 _VERDICT = ("duplicate_of", "similarity", "method", "reason")
 _PLACES = ("file", "row", "duplicate_of_file", "duplicate_of_row")
@@ -46,6 +29,7 @@ DOCUMENT_COLUMNS = (
 )
 _TIMES = ("published", "added")
 _NUMBERS = {"similarity": np.float64, "row": np.int64, "duplicate_of_row": np.int64}
+_TYPES = {name: pa.from_numpy_dtype(kind) for name, kind in _NUMBERS.items()}
 
 
 def table_of(rows: Sequence[Any], columns: Sequence[str]) -> pa.Table:
@@ -85,7 +69,11 @@ def exported(engine: Engine, kept_only: bool) -> Generator[pa.Table, None, None]
 
 
 def _array(name: str, values: Sequence[Any]) -> pa.Array:
+    if name != "categories" and values.count(None) == len(values):
+        return pa.nulls(len(values), _TYPES.get(name, pa.large_string()))
     if number := _NUMBERS.get(name):
+        if None not in values:
+            return from_numpy(np.array(values, number))
         valid = np.array([value is not None for value in values], np.bool_)
         return from_numpy(np.array([value or 0 for value in values], number), valid)
     if name == "categories":

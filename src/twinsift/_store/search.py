@@ -1,5 +1,6 @@
 """Finding the kept documents that resemble given texts. Nothing here writes."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -12,17 +13,18 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from twinsift._arrays import I64
+from twinsift._kernels.bucket_pairs import count_pairs, pack_pairs
 from twinsift._kernels.rule import CONTAINMENT, JACCARD, NO_SCREEN
 from twinsift._methods.method import Keys, Method
 from twinsift._methods.scores import Scores, score_pairs, screen_pairs
 from twinsift._store.documents import ids_by_number
 from twinsift._store.index import KeyIndex
-from twinsift._store.matchers import Matchers, key_owners, read_sketches
+from twinsift._store.matchers import Matchers, read_sketches
 from twinsift._store.texts import content_of, in_steps, read_texts
 
 QUERIES_AT_ONCE = 512
 """Each may have thousands of candidates, so this bounds the pairs held in memory."""
-_FEW_TEXTS = 16
+_FEW_PAIRS = 8
 
 
 class Hit(NamedTuple):
@@ -64,7 +66,7 @@ def reason_for(method: Method, similarity: float, inside: bool = True) -> str:
 
 def search(view: View, texts: pa.Array, threshold: float | None, top: int | None) -> list[Hit]:
     """Each text's hits, best first. With `top` and no threshold, every candidate is a hit."""
-    hits = []
+    hits: list[Hit] = []
     for start in range(0, len(texts), QUERIES_AT_ONCE):
         part = texts[start : start + QUERIES_AT_ONCE]
         keys = view.matchers.keys(content_of(part))
@@ -76,7 +78,7 @@ def search(view: View, texts: pa.Array, threshold: float | None, top: int | None
                 # A pair is reported once: by the first method that it matches, or else the first.
                 pair, matches = (hit.query + start, hit.number), hit.similarity >= least
                 if pair not in best or matches > best[pair][0]:
-                    best[pair] = (matches, hit._replace(query=pair[0]))
+                    best[pair] = (matches, Hit(pair[0], *hit[1:]))
         found = sorted((hit for _, hit in best.values()), key=_rank)
         for _, group in groupby(found, attrgetter("query")):
             hits += islice(group, top)
@@ -111,39 +113,45 @@ def _method_hits(
     if len(pairs.numbers) == 0:
         return []
     scores = score_stored(view.db, method, texts, pairs)
-    good = (scores.similarity >= floor) & (scores.similarity > 0)
-    ids, name = ids_by_number(view.db, pairs.numbers[good]), method.settings.method
     columns = (*pairs, scores.similarity, scores.size_a <= scores.size_b)
+    good = (scores.similarity >= (floor or sys.float_info.min)).nonzero()[0]
+    queries, numbers, similarities, insides = (column[good].tolist() for column in columns)
+    ids, name = ids_by_number(view.db, numbers) if numbers else {}, method.settings.method
     return [
-        Hit(query, number, ids[number], similarity, name, reason_for(method, similarity, inside))
-        for query, number, similarity, inside in zip(
-            *(column[good].tolist() for column in columns), strict=True
+        Hit(query, number, ids[number], score, name, reason_for(method, score, inside))
+        for query, number, score, inside in zip(
+            queries, numbers, similarities, insides, strict=True
         )
     ]
 
 
 def candidate_pairs(view: View, method: Method, keys: Keys) -> tuple[Pairs, I64]:
     """The distinct pairs, and how many open buckets each shares."""
-    order = np.argsort(keys.keys)
+    order = keys.keys.argsort()
     members = view.index.members(view.db, keys.keys[order], method.rule.bucket_limit)
-    if len(members.numbers) == 0:
-        return Pairs(members.places, members.numbers), members.numbers
-    packed = members.numbers * len(keys) + key_owners(keys)[order[members.places]]
-    distinct, shared = np.unique(packed, return_counts=True)
-    numbers, queries = np.divmod(distinct, len(keys))
-    return Pairs(queries, numbers), shared
+    packed, pairs = np.empty_like(members.places), np.empty((3, len(members.places)), np.int64)
+    pack_pairs(members.places, members.numbers, order, keys.offsets.copy(), packed)
+    packed.sort()
+    count = count_pairs(packed, pairs)
+    return Pairs(pairs[0, :count], pairs[1, :count]), pairs[2, :count]
 
 
 def score_stored(db: Connection, method: Method, texts: pa.Array, pairs: Pairs) -> Scores:
     """Exact scores of at least one pair. `size_a` is the query's."""
-    numbers, parts = np.unique(pairs.numbers), []
-    for step in [numbers] if len(numbers) <= _FEW_TEXTS else in_steps(db, numbers):
-        part = pairs.where(slice(*np.searchsorted(pairs.numbers, (step[0], step[-1] + 1))))
-        features = method.features(content_of(pa.concat_arrays([texts, read_texts(db, step)])))
-        places = len(texts) + np.searchsorted(step, part.numbers)
-        scores = score_pairs(method.rule, features, part.queries, places)
+    if len(pairs.numbers) <= _FEW_PAIRS:
+        return _score_step(db, method, texts, pairs, pairs.numbers)
+    parts = []
+    for step in in_steps(db, np.unique(pairs.numbers)):
+        part = pairs.where(slice(*pairs.numbers.searchsorted((step[0], step[-1] + 1))))
+        scores = _score_step(db, method, texts, part, step)
         parts.append((scores.similarity, scores.size_a, scores.size_b))
     return Scores(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _score_step(db: Connection, method: Method, texts: pa.Array, pairs: Pairs, step: I64) -> Scores:
+    features = method.features(content_of(pa.concat_arrays([texts, read_texts(db, step)])))
+    places = len(texts) + step.searchsorted(pairs.numbers)
+    return score_pairs(method.rule, features, pairs.queries, places)
 
 
 def score_documents(db: Connection, method: Method, a: I64, b: I64) -> Scores:

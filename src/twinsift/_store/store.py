@@ -10,9 +10,10 @@ from twinsift._io.values import spelled
 from twinsift._settings.match import MatchOptions
 from twinsift._settings.split import split_options
 from twinsift._store import maintenance
+from twinsift._store.answers import plain_documents
 from twinsift._store.check import check
 from twinsift._store.engine import Engine
-from twinsift._store.loading import FilePath, TextOptions, open_pass
+from twinsift._store.loading import FilePath, TextOptions, open_pass, query_plain
 from twinsift._store.results import exported, plain_document
 
 
@@ -91,6 +92,8 @@ class Store:
 
         `top` gives each document's best candidates, even below the store's threshold.
         """
+        if not options and bad_rows is None and (plain := plain_documents(data)):
+            return query_plain(self._engine, *plain, threshold, top)
         with open_pass(data, bad_rows, **options) as reading:
             return reading.query(self._engine, threshold, top)
 

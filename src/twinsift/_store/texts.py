@@ -1,15 +1,17 @@
 """Stored texts, each compressed by itself so that one can be read without its neighbours."""
 
 import json
+import threading
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from sqlite3 import Connection
 
 import numpy as np
 import pyarrow as pa
 import zstandard
 
-from twinsift._arrays import I64, offsets_of
-from twinsift._io.columns import from_strings, from_utf8
+from twinsift._arrays import I64
+from twinsift._io.columns import from_utf8
 from twinsift._store.database import listed, scalar
 from twinsift.errors import StoreError
 
@@ -17,10 +19,21 @@ STEP_BYTES = 16 << 20
 STEP_DOCUMENTS = 20_000
 
 
-def content_of(texts: pa.Array | Sequence[str]) -> pa.RecordBatch:
+class _Codecs(threading.local):
+    """They are dear to make, and threads may not share them."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_CODECS = _Codecs()
+_CONTENT = pa.schema({"text": pa.large_string()})
+
+
+def content_of(texts: pa.Array) -> pa.RecordBatch:
     """Texts as methods take them."""
-    array = texts if isinstance(texts, pa.Array) else from_strings(texts)
-    return pa.RecordBatch.from_arrays([array], ["text"])
+    return pa.RecordBatch.from_arrays([texts], schema=_CONTENT)
 
 
 def encoded_texts(texts: pa.Array) -> list[bytes]:
@@ -29,7 +42,7 @@ def encoded_texts(texts: pa.Array) -> list[bytes]:
 
 
 def compress(texts: Sequence[bytes]) -> list[bytes]:
-    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    compressor = _CODECS.compressor
     if len(texts) == 1 or not any(texts):
         return [compressor.compress(text) for text in texts]
     # One call releases the GIL once for the whole batch.
@@ -42,12 +55,12 @@ def read_texts(db: Connection, numbers: I64 | Sequence[int]) -> pa.Array:
     rows = db.execute(
         "SELECT body FROM json_each(?) LEFT JOIN texts ON number = value", (listed(numbers),)
     )
-    decompress = zstandard.ZstdDecompressor().decompress
+    decompress = _CODECS.decompressor.decompress
     try:
         texts = [decompress(body or b"") for (body,) in rows]
     except zstandard.ZstdError as error:
         raise StoreError(f"A stored text is missing or damaged ({error}). Use a backup.") from error
-    return from_utf8(offsets_of(np.fromiter(map(len, texts), np.int64)), b"".join(texts))
+    return from_utf8(np.array([0, *accumulate(map(len, texts))]), b"".join(texts))
 
 
 def text_sizes(db: Connection, numbers: I64) -> I64:

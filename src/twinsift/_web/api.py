@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter, Request
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from twinsift._feeds.filing import file_articles, sets_categories
 from twinsift._io.columns import from_strings
@@ -17,6 +18,14 @@ from twinsift._web import models
 from twinsift._web.dependencies import CurrentEngine
 from twinsift._web.guard import HEALTH_PATH
 
+
+class _AnyText(PathConvertor):
+    """An id may hold slashes and line feeds. Starlette's `path` would drop a final line feed."""
+
+    regex = r"[\s\S]*"
+
+
+register_url_convertor("any_text", _AnyText())
 router = APIRouter(tags=["documents"])
 _SORTER = DetailSorter(ReadSettings())
 
@@ -64,14 +73,16 @@ def query_documents(body: models.QueryRequest, engine: CurrentEngine) -> Any:
     return {"results": [each._asdict() for each in answers(hits, ids, texts, range(len(ids)))]}
 
 
-@router.get("/api/documents/{id:path}", response_model=models.StoredDocument, responses=_UNKNOWN)
+@router.get(
+    "/api/documents/{id:any_text}", response_model=models.StoredDocument, responses=_UNKNOWN
+)
 def get_document(id: str, engine: CurrentEngine) -> Any:
     """A document with its details and its present verdict."""
     with engine.read() as reader:
         return plain_document(reader.documents([number_of(reader.db, id)])[0])
 
 
-@router.delete("/api/documents/{id:path}", responses=_UNKNOWN)
+@router.delete("/api/documents/{id:any_text}", responses=_UNKNOWN)
 def delete_document(id: str, engine: CurrentEngine) -> models.Removed:
     """Delete a document, and decide its duplicates afresh."""
     with engine.write() as writer:

@@ -1,0 +1,200 @@
+"""Speed, memory and size of a store, and its agreement with `dedup`.
+
+    python benchmarks/store.py load CORPUS.jsonl STORE [--peer PYTHON]
+    python benchmarks/store.py latency CORPUS.jsonl STORE
+    python benchmarks/store.py agreement
+
+`load` makes STORE, and with --peer runs datasketch on the same file under that interpreter.
+`latency` needs a STORE loaded from CORPUS; it adds documents, and removes them again.
+"""
+
+import argparse
+import gzip
+import itertools
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from pathlib import Path
+
+import numpy as np
+
+import twinsift
+
+COMMAND = [sys.executable, "-m", "twinsift"]
+CLIENTS = 16
+
+
+def measured(command):
+    """Seconds, and on Linux the most memory held besides mapped files."""
+    started, peak_kib = time.perf_counter(), 0
+    with subprocess.Popen(command) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status")
+            lines = status.read_text().splitlines() if status.exists() else []
+            peak_kib = max([peak_kib, *(int(s.split()[1]) for s in lines if "RssAnon" in s)])
+            time.sleep(0.02)
+    if process.returncode:
+        sys.exit(f"{command} failed.")
+    return {"seconds": round(time.perf_counter() - started, 2), "anonymous_mib": peak_kib // 1024}
+
+
+def load(arguments):
+    if arguments.store.exists():
+        sys.exit(f"{arguments.store} exists. Name a new folder.")
+    threshold = ["--threshold", str(arguments.threshold)]
+    with tempfile.TemporaryDirectory() as scratch:
+        with twinsift.Store(Path(scratch, "warm")) as warm:
+            warm.add(["compiles the kernels", "Compiles the kernels"])
+        report = Path(scratch, "duplicates.csv")
+        add = ["store", "add", arguments.store, arguments.corpus, "--duplicates", report]
+        figures = measured([*COMMAND, *add, *threshold])
+        if arguments.peer:
+            script = arguments.shared / "peers/run_peer.py"
+            peer = measured([arguments.peer, script, "datasketch", add[3], report, *threshold])
+            figures["datasketch_seconds"] = peer["seconds"]
+            figures["times_as_fast"] = round(peer["seconds"] / figures["seconds"], 2)
+    with twinsift.Store(arguments.store) as store:
+        info = store.info()
+    share = round(info["bytes"] / arguments.corpus.stat().st_size, 3)
+    return figures | {name: info[name] for name in ("documents", "duplicates")} | {"size": share}
+
+
+def sample(corpus, count):
+    """Texts from all over the file."""
+    rng, texts = random.Random(0), []
+    with corpus.open("rb") as file:
+        while len(texts) < count:
+            file.seek(rng.randrange(corpus.stat().st_size))
+            file.readline()
+            texts += [json.loads(line)["text"] for line in filter(None, [file.readline()])]
+    return texts
+
+
+def shuffled(text):
+    words = text.split()
+    random.Random(text).shuffle(words)
+    return " ".join(words)
+
+
+def timed(call, items):
+    seconds = []
+    for item in items:
+        started = time.perf_counter()
+        call(item)
+        seconds.append(time.perf_counter() - started)
+    return seconds
+
+
+def spread(seconds):
+    median, p99 = np.percentile(seconds, [50, 99]) * 1000
+    return {"median_ms": round(median, 3), "p99_ms": round(p99, 3)}
+
+
+def under_clients(address, path, documents):
+    def client(own):
+        connection = HTTPConnection(address)
+
+        def post(document):
+            body = json.dumps({"documents": [document]}).encode()
+            connection.request("POST", path, body, {"Content-Type": "application/json"})
+            response = connection.getresponse()
+            answer = response.read()
+            if response.status != 200:
+                raise RuntimeError(answer)
+
+        return timed(post, own)
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        each = list(pool.map(client, (documents[at::CLIENTS] for at in range(CLIENTS))))
+    rate = round(len(documents) / (time.perf_counter() - started))
+    return spread(list(itertools.chain(*each))) | {"a_second": rate}
+
+
+def over_http(folder, queries, arrivals):
+    serve = [*COMMAND, "serve", folder, "--port", "0", "--json"]
+    environment = {name: value for name, value in os.environ.items() if name != "TWINSIFT_TOKEN"}
+    with subprocess.Popen(serve, stdout=subprocess.PIPE, env=environment) as server:
+        try:
+            address = json.loads(server.stdout.readline())["url"].removeprefix("http://")
+            under_clients(address, "/api/query", queries[:200])
+            return {
+                "http_query": under_clients(address, "/api/query", queries),
+                "http_add": under_clients(address, "/api/documents", arrivals),
+            }
+        finally:
+            server.terminate()
+
+
+def latency(arguments):
+    texts = sample(arguments.corpus, arguments.count)
+    copies = [{"id": "query", "text": f"Updated: {text}"} for text in texts]
+    unseen = [{"id": "query", "text": shuffled(text)} for text in texts]
+    # One arrival in five is a copy, as in the corpus.
+    mixed = [(unseen if at % 5 else copies)[at] for at in range(len(texts))]
+    arrivals = [row | {"id": f"benchmark-{at}"} for at, row in enumerate(mixed)]
+    half = len(arrivals) // 2
+
+    def first_query(row):
+        with twinsift.Store(arguments.store, create=False) as opened:
+            opened.query([row])
+
+    with twinsift.Store(arguments.store, create=False) as store:
+        figures = {"documents": store.info()["documents"]}
+        timed(lambda row: store.query([row]), mixed[:200])
+        figures["query_copy"] = spread(timed(lambda row: store.query([row]), copies))
+        figures["query_unseen"] = spread(timed(lambda row: store.query([row]), unseen))
+        figures["open_and_query"] = spread(timed(first_query, copies[:100]))
+        figures["add"] = spread(timed(lambda row: store.add([row]), arrivals[:half]))
+        figures |= over_http(arguments.store, mixed, arrivals[half:])
+        store.remove(row["id"] for row in arrivals)
+    return figures
+
+
+def removals(table):
+    rows = table.select(["id", "duplicate_of", "similarity"]).to_pylist()
+    return [row for row in rows if row["duplicate_of"] is not None]
+
+
+def agreement(arguments):
+    """Each news set goes into a store in batches of random sizes."""
+    rng, figures = random.Random(0), {}
+    for path in sorted((arguments.shared / "data/news").glob("*.jsonl.gz")):
+        with gzip.open(path) as lines:
+            rows = list(map(json.loads, lines))
+        found, start = [], 0
+        with tempfile.TemporaryDirectory() as folder, twinsift.Store(folder) as store:
+            while start < len(rows):
+                stop = start + int(10 ** rng.uniform(0, 3.3))
+                found += removals(store.add(rows[start:stop]))
+                start = stop
+        same = found == removals(twinsift.dedup(path).duplicates)
+        figures[path.name] = {"duplicates": len(found), "same_as_dedup": same}
+    return figures
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--shared", type=Path, default=Path(__file__).parents[2] / "shared")
+    jobs = parser.add_subparsers(required=True)
+    parsers = {job: jobs.add_parser(job.__name__) for job in (load, latency, agreement)}
+    for job, own in parsers.items():
+        own.set_defaults(job=job)
+        if job is not agreement:
+            own.add_argument("corpus", type=Path)
+            own.add_argument("store", type=Path)
+    parsers[load].add_argument("--peer", metavar="PYTHON")
+    parsers[load].add_argument("--threshold", type=float, default=0.8)
+    parsers[latency].add_argument("--count", type=int, default=2000)
+    arguments = parser.parse_args()
+    print(json.dumps(arguments.job(arguments), indent=2))
+
+
+if __name__ == "__main__":
+    main()

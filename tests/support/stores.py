@@ -1,0 +1,23 @@
+"""Short ways to fill a store and read its verdicts."""
+
+import itertools
+
+
+def rows(texts, start=0):
+    return [{"id": f"d{n}", "text": text} for n, text in enumerate(texts, start)]
+
+
+def removals(table):
+    """{id: (duplicate_of, similarity)} for the duplicates in a table."""
+    columns = (table[name].to_pylist() for name in ("id", "duplicate_of", "similarity"))
+    return {id: (of, score) for id, of, score in zip(*columns, strict=True) if of is not None}
+
+
+def add_in_batches(store, documents, sizes):
+    """Add the documents in batches of the given sizes, over and over, and return the removals."""
+    found, start, cycle = {}, 0, itertools.cycle(sizes)
+    while start < len(documents):
+        batch = documents[start : start + next(cycle)]
+        found |= removals(store.add(batch))
+        start += len(batch)
+    return found
