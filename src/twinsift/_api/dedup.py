@@ -1,5 +1,6 @@
 """`twinsift.dedup`."""
 
+import os
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -18,11 +19,13 @@ from twinsift._api.request import (
 from twinsift._batch.job import Job, open_job
 from twinsift._batch.removals import Removals
 from twinsift._batch.search import Search, search
+from twinsift._io.compression import split_suffix
 from twinsift._io.outputs import Destination, is_stream
 from twinsift._io.rows import write_rows
-from twinsift._io.tables import check_format
+from twinsift._io.writers import check_format
 from twinsift._progress import stage
 from twinsift._settings.keep import checked_linkage, keep_order
+from twinsift._settings.match import whole_number
 from twinsift.errors import UsageError
 
 
@@ -35,6 +38,8 @@ def dedup(
     annotate: bool = False,
     keep: str | None = None,
     linkage: str = "direct",
+    audit: int | None = None,
+    report: FilePath | None = None,
     **options: Unpack[SearchOptions],
 ) -> DedupResult:
     """Remove the documents that copy another, and say for each which one and how closely.
@@ -43,6 +48,9 @@ def dedup(
     command, with underscores. Documents are visited in `keep` order, and one is removed only when
     its exact similarity to a kept one reaches `threshold`. Time is linear in the input, texts are
     not held in memory, and the result does not depend on workers or memory.
+
+    `audit` searches exhaustively for that many of the kept documents, and puts the run's measured
+    recall in the summary. `report` is an HTML file to write.
 
     Raises `UsageError` for a wrong option, `InputError` for unreadable data and `ResourceError`
     for a lack of disk or memory. No output appears unless all do.
@@ -55,8 +63,8 @@ def dedup(
     order, linking = keep_order(keep, request.settings), checked_linkage(linkage, request.settings)
     if annotate and output is None:
         raise UsageError("--annotate adds columns to the rows of -o, so name that file too.")
-    for path in filter(None, (output, duplicates)):
-        check_format(path)
+    _check_formats(output, duplicates, report)
+    sample = None if audit is None else whole_number("audit", audit, 1)
     statistics = request.load_statistics()
     read = replace(request.read, columns=(order.column,) if order.column else ())
     reference = None if against is None else (against, request.read)
@@ -66,19 +74,40 @@ def dedup(
             open_job(data, read, request.resources, against=reference, keep_open=readable) as job,
             request.outputs(job.paths) as outputs,
         ):
-            clean, report = staged(outputs, output), staged(outputs, duplicates)
+            clean, listing, page = (staged(outputs, path) for path in (output, duplicates, report))
             side_outputs = SideOutputs(request, outputs)
             with search(job, request.settings, statistics, order, linking) as found:
                 found.catalog.warn_of_repeated_ids()
                 removals = Removals.of(found, transitive=linking == "transitive")
                 side_outputs.write(found)
-                if report:
+                if listing:
                     with stage("Writing duplicates"):
-                        write_tables(report, removals.tables())
+                        write_tables(listing, removals.tables())
                 if clean:
                     _write_rows(job, removals, clean, annotate)
                 summary = _summary(found, removals) | {"keep": str(order), "linkage": linking}
+                if sample:
+                    from twinsift._evaluate.audit import audit as run_audit
+
+                    summary["audit"] = run_audit(found, removals, order, sample)
+                if page:
+                    from twinsift._report.page import write_report
+
+                    write_report(page, found, removals, summary)
         return DedupResult(summary, removals, job.corpus, readable.pop_all())
+
+
+def _check_formats(
+    output: FilePath | None, duplicates: FilePath | None, report: FilePath | None
+) -> None:
+    if output is not None:
+        check_format(output, lines=True)
+    if duplicates is not None:
+        check_format(duplicates)
+    if report is not None:
+        name = os.fspath(report)
+        if not is_stream(name) and not split_suffix(name)[0].lower().endswith((".html", ".htm")):
+            raise UsageError(f"--report writes a web page, so it must end in .html, not {name!r}.")
 
 
 def _write_rows(job: Job, removals: Removals, destination: Destination, annotate: bool) -> None:

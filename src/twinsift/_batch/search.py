@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
+import pyarrow as pa
 import xxhash
 
 from twinsift._arrays import I32, I64, U64
@@ -18,6 +19,7 @@ from twinsift._batch.catalog import Catalog, read_column
 from twinsift._batch.gather import GATHERED, Whereabouts, gather_shard
 from twinsift._batch.groups import Groups
 from twinsift._batch.job import Job
+from twinsift._batch.lookup import Gathered, read_contents
 from twinsift._batch.match import Group, Matcher
 from twinsift._batch.order import visiting_order
 from twinsift._batch.prepare import prepare_method
@@ -48,11 +50,22 @@ _CANDIDATE_BYTES, _MATCHED_BYTES, _MEMBERSHIP_BYTES = 60, 80, 6
 class Search:
     """What a search found. Its files last as long as the `with` block that made it."""
 
-    method: Method
+    job: Job
+    workspace: Workspace
+    shared_method: Shared[Method]
     statistics: Statistics
     catalog: Catalog
     matched: Sequence[WorkFile]
     """For each group, the file of `Matcher.match_group`."""
+    gathered: Gathered | None
+
+    @property
+    def method(self) -> Method:
+        return self.shared_method.get()
+
+    def contents(self, documents: I32) -> pa.RecordBatch:
+        """The content of a few documents, given in ascending order. There must be some."""
+        return read_contents(self.job.runner, self.catalog, self.gathered, documents)
 
     @property
     def closed_buckets(self) -> int:
@@ -76,8 +89,8 @@ def search(
         method, statistics = prepare_method(job, workspace, settings, statistics)
         stages = _Stages(job, workspace, method, keep, linkage)
         catalog = stages.sketch()
-        matched = stages.match(catalog) if catalog.total("keys") else []
-        yield Search(method.get(), statistics, catalog, matched)
+        matched, gathered = stages.match(catalog) if catalog.total("keys") else ([], None)
+        yield Search(job, workspace, method, statistics, catalog, matched, gathered)
 
 
 def _digest_of(array: Any) -> str:
@@ -107,7 +120,7 @@ class _Stages:
         sketched = self._run("Sketching", calls, [shard.size for shard in shards])
         return Catalog(shards, sketched, reference)
 
-    def match(self, catalog: Catalog) -> list[WorkFile]:
+    def match(self, catalog: Catalog) -> tuple[list[WorkFile], Gathered | None]:
         words = next(w.index["sketches"][0][2][1] for w in catalog.sketched if w.parts("sketches"))
         held = catalog.documents * (BYTES_PER_DOCUMENT + 8 * words)
         self.job.budget.require(held, f"{catalog.documents:,} documents")
@@ -121,11 +134,11 @@ class _Stages:
             sizes = catalog.column("sizes")
             groups = self._group(catalog, bucketed, sizes)
         if not len(groups):
-            return []
+            return [], None
         self._require_memory(catalog, groups, words)
         # Another budget cuts other groups, whose files must not be taken for these.
         layout = digest(_digest_of(groups.bounds))[:8]
-        places = self._locate(catalog, groups, sizes, layout)
+        places, gathered = self._locate(catalog, groups, sizes, layout)
         work_dir = self.job.resources.work_dir
         scratch = None if work_dir and is_url(work_dir) else self.workspace.folder.location
         memory = self.job.budget.group_bytes * 5 // 4
@@ -140,7 +153,7 @@ class _Stages:
                 group = Group(documents, offsets, buckets, sizes[documents], where)
                 yield f"match-{layout}-{where.group}", matcher.match_group, group
 
-        return self._run("Matching", calls(), np.diff(groups.bounds).tolist())
+        return self._run("Matching", calls(), np.diff(groups.bounds).tolist()), gathered
 
     def _bucket(self, catalog: Catalog, sketches: Shared[U64]) -> list[WorkFile]:
         rule = self.method.get().rule
@@ -190,12 +203,12 @@ class _Stages:
 
     def _locate(
         self, catalog: Catalog, groups: Groups, sizes: I32, layout: str
-    ) -> Iterator[Whereabouts]:
+    ) -> tuple[Iterator[Whereabouts], Gathered]:
         """Note where seekable inputs have each candidate, and gather the others."""
         order, numbers = groups.documents.argsort(), groups.numbers
         origins = np.full(len(order), GATHERED, np.int32)
         spans: I64 = np.empty((len(order), 2), np.int64)
-        calls, weights = [], []
+        calls, weights, shards = [], [], []
         needs_content = self.method.get().rule.measure != HAMMING
         for at, part, local in catalog.by_shard(groups.documents[order]) if needs_content else ():
             chosen, shard = order[part], catalog.shards[at]
@@ -207,6 +220,7 @@ class _Stages:
                 name = f"gather-{layout}-{at}"
                 calls.append((name, gather_shard, shard, local, numbers[chosen], places))
                 weights.append(shard.size)
+                shards.append(at)
         gathered = []
         if calls:
             if not any(self.workspace.folder.has(call[0]) for call in calls):
@@ -221,7 +235,8 @@ class _Stages:
             inputs = {int(at): cast(SeekableShard, catalog.shards[at]) for at in seekable}
             return Whereabouts(group, origins[part], spans[part], inputs, files)
 
-        return map(whereabouts, range(len(groups)))
+        copies = Gathered(groups, dict(zip(shards, gathered, strict=True)))
+        return map(whereabouts, range(len(groups))), copies
 
     def _run(
         self, name: str, calls: Iterable[tuple[Any, ...]], weights: list[int]

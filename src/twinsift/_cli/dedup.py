@@ -32,6 +32,13 @@ from twinsift._cli.console import counted, summarise
     help="direct removes what matches a kept document; transitive follows chains of matches.  "
     "[default: direct]",
 )
+@click.option(
+    "--audit",
+    type=int,
+    metavar="N",
+    help="Measure this run's recall, by an exhaustive search for N of the kept documents.",
+)
+@click.option("--report", metavar="FILE.html", help="Write a page that shows what went, and why.")
 @options.read_options
 @options.match_options
 @options.shared("--save-statistics")
@@ -44,7 +51,9 @@ def dedup(inputs: tuple[str, ...], against: tuple[str, ...], **given: Any) -> No
     format.
     """
     started = time.monotonic()
-    options.one_use_of_stdout(given["output"], given["duplicates"], given["bad_rows"])
+    options.one_use_of_stdout(
+        given["output"], given["duplicates"], given["report"], given["bad_rows"]
+    )
     from twinsift._api.dedup import dedup as run
     from twinsift._io.locations import Location
 
@@ -70,10 +79,28 @@ def _message(summary: dict[str, Any], given: dict[str, Any], seconds: float) -> 
             "documents share text, such as a template. --recall does not cover those buckets; "
             "--audit measures what was missed."
         )
-    written = [given[name] for name in ("output", "duplicates") if given[name]]
-    lines.append(
-        f"Wrote {' and '.join(written)}."
-        if written
-        else "No rows were written: add -o FILE for the kept ones, --duplicates FILE for the rest."
-    )
+    if "audit" in summary:
+        lines.append(_audited(summary["audit"]))
+    paths = filter(None, (given["output"], given["duplicates"], given["report"]))
+    if written := ["standard output" if path == "-" else path for path in paths]:
+        lines.append(f"Wrote {' and '.join(written)}.")
+    if not given["output"] and not given["duplicates"]:
+        lines.append(
+            "No rows were written: add -o FILE for the kept ones, --duplicates FILE for the rest."
+        )
     return "\n".join(lines)
+
+
+def _audited(audit: dict[str, Any]) -> str:
+    line = (
+        "Audit: recall {recall:.2%}. Of {sampled:,} kept documents searched for, "
+        "{missed_in_sample:,} should have been removed."
+    )
+    if audit["missed_low"] < audit["missed_high"]:
+        line += (
+            " With {confidence:.0%} confidence, recall is {low:.2%} to {high:.2%}: "
+            "{missed_low:,} to {missed_high:,} missed in all."
+        )
+    if "at_any_distance" in audit:
+        line += " Counting pairs beyond --distance, it is {at_any_distance[recall]:.2%}."
+    return line.format(**audit)

@@ -1,0 +1,121 @@
+"""`twinsift.compare`."""
+
+import html
+import os
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+import pyarrow as pa
+
+from twinsift._evaluate.measures import measures, settings_of_each
+from twinsift._io.columns import from_strings
+from twinsift._io.limits import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, PAGE_TOO_LARGE, TOO_LARGE
+from twinsift._io.locations import STANDARD_STREAM, absolute, explained, open_location
+from twinsift._methods.statistics import load_statistics
+from twinsift._settings.read import ReadSettings, read_settings
+from twinsift._text.main_text import main_text
+from twinsift._text.passages import Passage, passages
+from twinsift.errors import InputError, UsageError
+
+_MARKED_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two texts by every measure."""
+
+    jaccard: float
+    minhash_estimate: float
+    containment: float
+    cosine: float
+    simhash_distance: int | None
+    exact: bool
+    summary: dict[str, Any] = field(repr=False)
+    """These and more, with each text's `passages`, as `compare --json` prints them."""
+
+    def _repr_html_(self) -> str:
+        cells = "".join(
+            '<td dir="auto" style="text-align: start; vertical-align: top; white-space: pre-line">'
+            f"{''.join(_as_html(Passage(**passage)) for passage in side)}</td>"
+            for side in self.summary["passages"].values()
+        )
+        return f"<p>{html.escape(repr(self))}</p><table><tr>{cells}</tr></table>"
+
+
+def compare(
+    a: str | os.PathLike[str],
+    b: str | os.PathLike[str],
+    *,
+    shingle: str | None = None,
+    keywords: int | None = None,
+    seed: int | None = None,
+    statistics: str | os.PathLike[str] | None = None,
+    ignore_boilerplate: bool | None = None,
+    html: bool | None = None,
+    encoding: str | None = None,
+) -> Comparison:
+    """Score two texts by every method, and mark the passages in which they differ.
+
+    A string is a text, and a `Path` is a file that holds one. Terms are weighed as in a corpus of
+    these two, unless `statistics` names a file saved from a real one. Time is linear in the texts.
+
+    Raises `UsageError` for a wrong option and `InputError` for a file that cannot be read.
+
+    >>> compare("the cat sat", "the cat ran", shingle="word:1").jaccard
+    0.5
+    """
+    if ignore_boilerplate and statistics is None:
+        raise UsageError(
+            "Two texts cannot show what is boilerplate. Give --statistics FILE, as saved by "
+            "dedup --method tfidf --ignore-boilerplate --save-statistics FILE."
+        )
+    options = {"shingle": shingle, "keywords": keywords, "seed": seed}
+    settings = settings_of_each(options | {"ignore_boilerplate": ignore_boilerplate})
+    learned = None if statistics is None else load_statistics(statistics, settings["tfidf"])
+    read = read_settings(html=html, encoding=encoding)
+    texts = from_strings(_text(source, read) for source in (a, b))
+    summary = measures(pa.RecordBatch.from_arrays([texts], ["text"]), settings, learned)
+    unit, size = settings["minhash"].shingle_unit, settings["minhash"].shingle_size
+    marked = passages(texts[0].as_py(), texts[1].as_py(), unit, size, _MARKED_CHARACTERS)
+    summary["passages"] = {
+        side: [passage._asdict() for passage in found]
+        for side, found in zip("ab", marked, strict=True)
+    }
+    headline = {name: summary[name] for name in Comparison.__annotations__ if name in summary}
+    return Comparison(**headline, summary=summary)
+
+
+def _text(source: Any, read: ReadSettings) -> str:
+    if isinstance(source, str):
+        return main_text(source) if read.html else source
+    if not isinstance(source, os.PathLike):
+        raise UsageError(f"compare takes strings or paths, not {type(source).__name__}.")
+    name = os.fspath(source)
+    limit, excess = (
+        (MAX_PAGE_BYTES, PAGE_TOO_LARGE) if read.html else (MAX_DOCUMENT_BYTES, TOO_LARGE)
+    )
+    if len(content := _start_of(name, limit + 1)) > limit:
+        raise InputError(f"Cannot compare {name}: {excess}. For a corpus, use pairs or dedup.")
+    if read.html and not read.encoding:
+        return main_text(content)
+    try:
+        text = content.decode(read.encoding or "utf-8").removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise InputError(
+            f"{name} is not plain text in {read.encoding or 'UTF-8'} ({error}). "
+            "Name its encoding with --encoding, such as cp1251, gb18030 or utf-16."
+        ) from None
+    return _text(text, read)
+
+
+def _start_of(name: str, size: int) -> bytes:
+    if name == STANDARD_STREAM:
+        return sys.stdin.buffer.read(size)
+    with explained("read", name, InputError), open_location(absolute(name)) as file:
+        return file.read(size)
+
+
+def _as_html(passage: Passage) -> str:
+    text = "…" if passage.kind == "omitted" else html.escape(passage.text)
+    return f"<mark>{text}</mark>" if passage.kind == "different" else text

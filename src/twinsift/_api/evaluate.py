@@ -1,0 +1,195 @@
+"""`twinsift.evaluate`."""
+
+import os
+import warnings
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from twinsift._api.request import FilePath, Request, staged
+from twinsift._arrays import I32
+from twinsift._batch.job import Job, open_job
+from twinsift._batch.removals import Removals
+from twinsift._batch.search import search
+from twinsift._evaluate.audit import keepers
+from twinsift._evaluate.exhaustive import criterion_of
+from twinsift._evaluate.judge import Judgement, Pair, adjusted_rand_index, judge_all, judge_listed
+from twinsift._evaluate.labelled import Documents, Truth, choose_documents, named_ids
+from twinsift._evaluate.labels import Labels, read_labels
+from twinsift._evaluate.sweep import Quality, Sweep
+from twinsift._io.bad_rows import bad_rows_table
+from twinsift._io.plots import plotted
+from twinsift._io.tables import write_table
+from twinsift._methods.method import Method, Statistics
+from twinsift._methods.registry import build_method, fit_to_corpus, learn
+from twinsift._settings.keep import keep_order
+from twinsift._settings.match import MatchOptions, MatchSettings
+from twinsift._settings.read import ReadOptions
+from twinsift._settings.split import split_options
+from twinsift.errors import InputError, TwinsiftWarning, UsageError
+
+_PREVIEW_CHARACTERS = 100
+
+
+class EvaluateOptions(ReadOptions, MatchOptions, total=False):
+    bad_rows: FilePath | None
+    statistics: FilePath | None
+    workers: int | None
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """How well the settings agree with the labels."""
+
+    precision: float
+    recall: float
+    f1: float
+    summary: dict[str, Any]
+    """Every figure and the worst mistakes, as `evaluate --json` prints them."""
+
+    def __repr__(self) -> str:
+        figures = "precision {precision:.3f}, recall {recall:.3f}, F1 {f1:.3f}"
+        return f"<Evaluation: {figures} ({{method}} at {{threshold}})>".format(**self.summary)
+
+
+def evaluate(
+    data: Any,
+    *,
+    labels: Any = None,
+    cluster: str | None = None,
+    unlisted: str = "ignore",
+    sweep: bool = False,
+    plot: FilePath | None = None,
+    **options: Unpack[EvaluateOptions],
+) -> Evaluation:
+    """Measure a method and threshold against labelled pairs, or against a column of clusters.
+
+    `labels` is a path, a data frame, dicts, or tuples of `id_a`, `id_b` and `duplicate`. Pairs are
+    scored exactly, with no sketch. With `cluster` or `unlisted="different"` every pair is judged,
+    which takes up to 100,000 documents. `sweep` adds the best threshold and the whole curve.
+
+    It takes the data and options of `dedup`, and raises the same errors.
+
+    >>> evaluate(["rain", "snow", "Rain!"], labels=[(0, 2, True), (0, 1, False)]).f1
+    1.0
+    """
+    _check(labels, cluster, unlisted)
+    request = Request.of(split_options(options, EvaluateOptions)[0])
+    statistics, sweep = request.load_statistics(), sweep or plot is not None
+    listed = None if labels is None else read_labels(labels)
+    label_files = [os.fspath(labels)] if isinstance(labels, str | os.PathLike) else []
+    read = replace(request.read, columns=(cluster,) if cluster else ())
+    with ExitStack() as stack:
+        job = stack.enter_context(open_job(data, read, request.resources))
+        outputs = stack.enter_context(request.outputs([*job.paths, *label_files]))
+        bad_rows = staged(outputs, request.files.get("bad_rows"))
+        axes = None if plot is None else stack.enter_context(plotted(outputs.stage(plot)))
+        documents, truth = _labelled(job, listed, cluster, unlisted == "different")
+        settings = fit_to_corpus(request.settings, job.scan)
+        statistics = learn(settings, job.scan) if statistics is None else statistics
+        method = build_method(settings, statistics)
+        criterion, features = criterion_of(method), method.features(documents.content)
+        if cluster or unlisted == "different":
+            judged = judge_all(job.runner, criterion, features, truth, sweep)
+        else:
+            judged = judge_listed(criterion, features, truth)
+        quality = judged.sweep.at(criterion.least)
+        summary = _summary(method, documents, judged, quality)
+        summary |= {"unlisted": unlisted, "skipped_labels": listed.skipped if listed else 0}
+        if truth.clusters is not None:
+            found = _clusters(job, settings, statistics)[documents.numbers]
+            summary["adjusted_rand_index"] = adjusted_rand_index(truth.clusters, found)
+        if sweep:
+            summary |= _swept(judged.sweep, settings)
+        if axes is not None:
+            _draw(axes, judged.sweep, quality, settings.method)
+        if bad_rows:
+            write_table(bad_rows, bad_rows_table(documents.bad))
+    _warn_if_one_sided(summary)
+    return Evaluation(quality.precision, quality.recall, quality.f1, summary)
+
+
+def _check(labels: Any, cluster: str | None, unlisted: str) -> None:
+    if (labels is None) == (not cluster):
+        raise UsageError("Give either --labels, a file of pairs, or --cluster, a column.")
+    if unlisted not in ("ignore", "different"):
+        raise UsageError(f"--unlisted must be ignore or different, not {unlisted!r}.")
+
+
+def _labelled(
+    job: Job, listed: Labels | None, cluster: str | None, unlabelled_too: bool
+) -> tuple[Documents, Truth]:
+    ids = named_ids(listed) if listed else None
+    documents = choose_documents(job.corpus, ids, cluster, unlabelled_too)
+    if listed:
+        return documents, Truth.of_pairs(listed, documents)
+    if not any(documents.clusters):
+        raise InputError(f"No document has a value in {cluster!r}. Name another with --cluster.")
+    return documents, Truth.of_clusters(documents)
+
+
+def _clusters(job: Job, settings: MatchSettings, statistics: Statistics) -> I32:
+    """For each document, the one that `dedup` keeps for it."""
+    with search(job, settings, statistics, keep_order(None, settings), "direct") as found:
+        return keepers(Removals.of(found, transitive=False))
+
+
+def _summary(
+    method: Method, documents: Documents, judged: Judgement, quality: Quality
+) -> dict[str, Any]:
+    content = documents.content
+    texts = content.column("text") if "text" in content.schema.names else None
+
+    def described(pair: Pair) -> dict[str, Any]:
+        fields: dict[str, Any] = {"similarity": pair[0]}
+        for side, document in zip("ab", pair[1:], strict=True):
+            text = "" if texts is None else texts[document].as_py() or ""
+            fields[f"id_{side}"] = documents.shown_id(document)
+            fields[f"start_{side}"] = " ".join(text[:_PREVIEW_CHARACTERS].split())
+        return fields
+
+    settings = method.settings.to_dict()
+    return {
+        "documents": documents.total,
+        "bad_rows": len(documents.bad),
+        "duplicate_pairs": int(judged.sweep.duplicates.sum()),
+        "different_pairs": int(judged.sweep.different.sum()),
+        **{name: value for name, value in settings.items() if name not in ("content", "recall")},
+        **asdict(quality),
+        "worst_false_positives": [described(pair) for pair in judged.false_positives],
+        "worst_false_negatives": [described(pair) for pair in judged.false_negatives],
+    }
+
+
+def _swept(sweep: Sweep, settings: MatchSettings) -> dict[str, Any]:
+    best: dict[str, Any] = asdict(sweep.best())
+    if settings.method == "simhash" and not settings.confirm:
+        best["distance"] = int(64 * (1 - best["threshold"]))
+    return {"best": best, "curve": [asdict(sweep.at(at / 100)) for at in range(101)]}
+
+
+def _draw(axes: Any, sweep: Sweep, chosen: Quality, method: str) -> None:
+    curve, best = sweep.curve()[1:], sweep.best()
+    thresholds = [point.threshold for point in curve]
+    precision = [p.precision if p.true_positives + p.false_positives else np.nan for p in curve]
+    axes.plot(thresholds, precision, label="precision")
+    axes.plot(thresholds, [point.recall for point in curve], label="recall")
+    axes.plot(thresholds, [point.f1 for point in curve], color="black", label="F1")
+    axes.plot(best.threshold, best.f1, "ko", label=f"best F1, {best.f1:.3f} at {best.threshold:g}")
+    axes.axvline(chosen.threshold, c="grey", ls="--", label=f"threshold {chosen.threshold:g}")
+    axes.set(title=f"{method} against the labels", xlabel="Threshold")
+
+
+def _warn_if_one_sided(summary: dict[str, Any]) -> None:
+    if not summary["duplicate_pairs"]:
+        message = "No pair is labelled a duplicate, so recall and F1 mean nothing. Label some."
+    elif not summary["different_pairs"]:
+        message = (
+            "No pair is labelled different, so precision cannot fall. Label some, or give "
+            "--unlisted different if every duplicate is listed."
+        )
+    else:
+        return
+    warnings.warn(message, TwinsiftWarning, stacklevel=3)

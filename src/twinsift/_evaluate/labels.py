@@ -1,0 +1,84 @@
+"""Labelled pairs, as users keep them in a file or in memory."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from twinsift._io.tables import read_table
+from twinsift.errors import InputError
+
+_COLUMNS = ("id_a", "id_b", "duplicate")
+_VERDICTS = {
+    **dict.fromkeys(("1", "1.0", "true", "yes", "y", "same", "duplicate"), True),
+    **dict.fromkeys(("0", "0.0", "false", "no", "n", "different"), False),
+}
+
+
+@dataclass(frozen=True)
+class Labels:
+    name: str
+    verdicts: dict[tuple[str, str], bool]
+    """Whether each pair of ids is a duplicate. No pair is here both ways round."""
+    skipped: int
+    """Rows with a blank verdict, or with one id twice."""
+
+
+def read_labels(data: Any) -> Labels:
+    """Read `id_a`, `id_b` and `duplicate`. Without the last, every pair is a duplicate."""
+    name = os.fspath(data) if isinstance(data, str | os.PathLike) else "the labels"
+    verdicts: dict[tuple[str, str], bool] = {}
+    skipped = 0
+    for row, (a, b, written) in enumerate(_rows(data, name), 1):
+        verdict = _verdict(written, f"Row {row} of {name}")
+        if verdict is None or a == b:
+            skipped += 1
+        elif a is None or b is None:
+            raise InputError(f"Row {row} of {name} lacks an id. Fill in both id_a and id_b.")
+        elif verdicts.setdefault((b, a) if (b, a) in verdicts else (a, b), verdict) != verdict:
+            raise InputError(
+                f"Row {row} of {name} contradicts an earlier row about {a!r} and {b!r}. "
+                "Keep one of them."
+            )
+    if not verdicts:
+        raise InputError(f"There is no labelled pair in {name}. List some: id_a, id_b, duplicate.")
+    return Labels(name, verdicts, skipped)
+
+
+def as_text(column: pa.Array | pa.ChunkedArray, what: str) -> list[str | None]:
+    """Ids or labels of any plain type, so that 7 in one file is "7" in another."""
+    try:
+        values: list[str | None] = column.cast(pa.large_string()).to_pylist()
+    except pa.ArrowException:
+        raise InputError(f"{what} must hold numbers or text, not {column.type}.") from None
+    return values
+
+
+def _rows(data: Any, name: str) -> Iterator[tuple[str | None, ...]]:
+    if isinstance(data, list | tuple | set | Iterator):
+        data = [_named(row) for row in data]
+        if not data:
+            return iter(())
+    table = read_table(data, _COLUMNS[:2], optional=_COLUMNS[2:])
+    columns = {key: as_text(table[key], f"{key} in {name}") for key in table.column_names}
+    columns.setdefault("duplicate", ["1"] * len(table))
+    return zip(*(columns[key] for key in _COLUMNS), strict=True)
+
+
+def _named(row: Any) -> Any:
+    if isinstance(row, Mapping | os.PathLike):
+        return row
+    if isinstance(row, str) or not isinstance(row, Iterable) or len(row := [*row]) not in (2, 3):
+        raise InputError(f"A label must be (id_a, id_b) or (id_a, id_b, duplicate), not {row!r}.")
+    return dict(zip(_COLUMNS, [*row, True], strict=False))
+
+
+def _verdict(written: str | None, place: str) -> bool | None:
+    word = (written or "").strip().lower()
+    if word not in ("", "nan", *_VERDICTS):
+        raise InputError(
+            f"{place} has {word[:40]!r} under duplicate. Write 1 or 0, true or false, yes or no."
+        )
+    return _VERDICTS.get(word)

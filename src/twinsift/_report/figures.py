@@ -1,0 +1,78 @@
+"""The report's tables and charts, from the verdicts alone. Each has a bounded number of rows."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from twinsift._arrays import F64, I64
+from twinsift._batch.removals import Removals
+
+_MOST_BINS = 15
+_MOST_THRESHOLDS = 7
+_CLUSTER_SIZES = (2, 3, 4, 6, 11, 101, 1001, 10_001, 100_001)
+_FLOWS = 15
+
+
+class Bar(NamedTuple):
+    label: str
+    value: int
+    beside: int = 0
+    """A second count, which the chart names."""
+
+
+class Flow(NamedTuple):
+    file: str
+    kept_file: str
+    removed: int
+
+
+def thresholds_from(least: float, most_steps: int) -> list[float]:
+    """`least`, and round thresholds above it up to 1."""
+    step = next(
+        step for step in (1, 2, 5, 10, 20) if (100 - 100 * least) / step <= most_steps + 0.01
+    )
+    return [least, *(at / 100 for at in range(step, 101, step) if at / 100 > least)]
+
+
+def histogram(similarity: F64, least: float) -> list[Bar]:
+    """The last bar is for similarity 1 alone."""
+    edges = thresholds_from(least, _MOST_BINS)
+    counts = np.histogram(similarity, [*edges, 2])[0].tolist()
+    return [Bar(f"{edge:.3g}", count) for edge, count in zip(edges, counts, strict=True)]
+
+
+def stricter(similarity: F64, least: float, distance: int | None) -> list[Bar]:
+    """The removals that reach each threshold, or each smaller `distance`, beside the others."""
+    if distance is None:
+        steps = {f"{edge:g}": edge for edge in thresholds_from(least, _MOST_THRESHOLDS)}
+    else:
+        steps = {str(bits): 1 - bits / 64 for bits in range(distance, -1, -1)}
+    reached = {label: int((similarity >= edge).sum()) for label, edge in steps.items()}
+    return [Bar(label, count, len(similarity) - count) for label, count in reached.items()]
+
+
+def cluster_sizes(sizes: I64) -> list[Bar]:
+    """Clusters by their count of documents, beside the removals that they account for."""
+    bars = []
+    largest = int(sizes.max())
+    for least, beyond in pairwise([*(n for n in _CLUSTER_SIZES if n <= largest), largest + 1]):
+        within = sizes[(sizes >= least) & (sizes < beyond)]
+        label = f"{least:,}" if beyond == least + 1 else f"{least:,}–{beyond - 1:,}"
+        bars.append(Bar(label, len(within), int(within.sum()) - len(within)))
+    return bars
+
+
+def flows(removals: Removals) -> list[Flow]:
+    """The pairs of files with the most removals."""
+    labels, names = removals.labels, removals.labels.file_names
+    file, kept_file = (
+        labels.files[labels.documents.searchsorted(documents)].astype(np.int64)
+        for documents in (removals.document, removals.kept)
+    )
+    pairs, counts = np.unique(file * len(names) + kept_file, return_counts=True)
+    files, kept_files = np.divmod(pairs, len(names))
+    return [
+        Flow(names[files[at]].as_py(), names[kept_files[at]].as_py(), int(counts[at]))
+        for at in (-counts).argsort(kind="stable")[:_FLOWS]
+    ]

@@ -1,0 +1,82 @@
+"""Putting the report together: one HTML file with no script, which loads nothing."""
+
+import math
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from twinsift._batch.removals import Removals
+from twinsift._batch.search import Search
+from twinsift._io.outputs import Destination
+from twinsift._report import figures
+from twinsift._report.exhibits import exhibits
+from twinsift._settings.match import APPLIES_TO, MatchSettings, flag
+
+_LONGEST_NAME = 120
+_NAMED_FILES = 3
+_TEXT_OPTIONS = ("shingle", "ignore_boilerplate")
+
+
+def write_report(
+    destination: Destination, found: Search, removals: Removals, summary: dict[str, Any]
+) -> None:
+    """The same run always gives the same bytes."""
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("twinsift._report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number="{:,}".format, name=_shortened, floored=_floored)
+    catalog, settings = found.catalog, found.method.settings
+    files = [
+        catalog.shards[at].name for at in catalog.first_shards if at >= catalog.reference_shards
+    ]
+    page = environment.get_template("report.html").render(
+        summary=summary,
+        files=files[:_NAMED_FILES],
+        more_files=len(files[_NAMED_FILES:]),
+        several_inputs=len(catalog.first_shards) > 1,
+        settings=_options(settings, summary),
+        **(_findings(found, removals) if len(removals) else {}),
+    )
+    with destination.open() as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _findings(found: Search, removals: Removals) -> dict[str, Any]:
+    settings = found.method.settings
+    distance = None if settings.confirm else settings.distance
+    least = settings.threshold if distance is None else 1 - distance / 64
+    kept, removed = np.unique(removals.kept, return_counts=True)
+    matches, clusters = exhibits(found, removals, kept, removed + 1)
+    return {
+        "histogram": figures.histogram(removals.similarity, least),
+        "stricter": figures.stricter(removals.similarity, least, distance),
+        "stricter_option": "--threshold" if distance is None else "--distance",
+        "cluster_sizes": figures.cluster_sizes(removed + 1),
+        "flows": figures.flows(removals),
+        "matches": matches,
+        "clusters": clusters,
+    }
+
+
+def _options(settings: MatchSettings, summary: dict[str, Any]) -> dict[str, Any]:
+    """The options that had a say in this run."""
+    unused = {name for name, methods in APPLIES_TO.items() if settings.method not in methods}
+    unused |= {"content", "bucket_limit", *(_TEXT_OPTIONS if settings.content == "sets" else ())}
+    unused |= set() if settings.confirm else {"threshold", "shingle"}
+    names = [name for name in [*settings.to_dict(), "keep", "linkage"] if name not in unused]
+    return {flag(name): summary[name] for name in names if summary[name] is not None}
+
+
+def _shortened(name: Any) -> str:
+    text, half = str(name), _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[-half:]}"
+
+
+def _floored(share: float) -> float:
+    """To thousandths, downwards, so that nothing short of 1 is shown as 1."""
+    return math.floor(share * 1000 + 1e-9) / 1000
