@@ -4,14 +4,16 @@
 and `cast` import `pyarrow.compute`. Either takes longer than a small job does.
 """
 
+from array import array as typed_array
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from twinsift._arrays import I64, U8, Bools, offsets_of
+from twinsift._arrays import I64, U8, Bools
 
 
 def _bitmap(flags: Bools | None) -> pa.Buffer | None:
@@ -70,18 +72,19 @@ def to_utf8(array: pa.Array) -> tuple[I64, U8]:
 
 def from_strings(values: Iterable[str | None]) -> pa.Array:
     """Python strings as a large_string array. Half of a surrogate pair becomes U+FFFD."""
-    encoded = [None if value is None else _encode(value) for value in values]
-    valid = np.array([value is not None for value in encoded], np.bool_)
-    lengths = np.array([len(value or b"") for value in encoded], np.int64)
-    data = b"".join(filter(None, encoded))
-    return from_utf8(offsets_of(lengths), data, None if valid.all() else valid)
-
-
-def _encode(text: str) -> bytes:
+    texts = values if isinstance(values, list) else list(values)
     try:
-        return text.encode()
+        encoded = [text.encode() if text else b"" for text in texts]
     except UnicodeEncodeError:
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+        encoded = [_mended(text or "").encode() for text in texts]
+    offsets = typed_array("q", accumulate(map(len, encoded), initial=0))
+    valid = np.array([text is not None for text in texts]) if None in texts else None
+    buffers = [_bitmap(valid), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
+
+
+def _mended(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

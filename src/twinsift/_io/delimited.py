@@ -97,10 +97,8 @@ def _slide(window: Window, dialect: Dialect) -> Iterator[tuple[CsvRows, int, int
     """`_split` at each position of the window."""
     while True:
         rows, used, lines = _split(window.buffer, window.length, window.final, dialect)
-        last = window.final and used == window.length
-        if used or last:
-            yield rows, used, lines
-        if last:
+        yield rows, used, lines
+        if window.final and used == window.length:
             return
         window.advance(used)
 

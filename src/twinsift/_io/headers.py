@@ -6,6 +6,7 @@ from twinsift._io.fields import Wanted, record_fields
 from twinsift.errors import InputError
 
 SEARCHED_ROWS = 50
+_LONGEST_NAME = 40
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Wanted) -> int | None:
@@ -47,5 +48,6 @@ def _may_be_title(widest: int, rows: Sequence[Sequence[str]], place: int) -> boo
     """Whether the rows above `place`, the widest of which has `widest` cells, can be a title."""
     if widest < _width(rows[place]):
         return True
-    # Above a header as narrow as itself, only a blank row marks a title off.
-    return not _width(rows[place - 1])
+    # A title as wide as the header needs a blank row below it, and a header that is all names.
+    wordy = all(len(cell) <= _LONGEST_NAME and not cell.isdigit() for cell in rows[place])
+    return wordy and not _width(rows[place - 1])

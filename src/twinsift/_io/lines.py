@@ -14,9 +14,11 @@ from twinsift._io.columns import from_utf8
 from twinsift._io.fields import Wanted, record_fields
 from twinsift._io.limits import MAX_DOCUMENT_BYTES
 from twinsift._io.reader import SHARD_BYTES, Block, Reader, WrittenRows
-from twinsift._io.text_files import PADDING, TextFile, Window, is_utf8
+from twinsift._io.text_files import TextFile, Window, is_utf8
 from twinsift._io.values import NOT_DECODED
 from twinsift._settings.read import ReadSettings
+
+_SEARCH_BYTES = 1 << 14
 
 
 def whole_lines(window: Window) -> Iterator[int]:
@@ -76,10 +78,16 @@ class LineReader(Reader):
         """The start of the first line at or after `position`."""
         if position in (0, self.file.stored.size):
             return position
+        end = position - 1
         with self.file.stored.open() as file:
-            file.seek(position - 1)
-            # A longer line is refused by the shard in which it begins.
-            return position - 1 + len(file.readline(MAX_DOCUMENT_BYTES + PADDING))
+            file.seek(end)
+            # A line past the limit is refused by the shard in which it begins.
+            while end <= position + MAX_DOCUMENT_BYTES and (chunk := file.read(_SEARCH_BYTES)):
+                before, feed, _ = chunk.partition(b"\n")
+                end += len(before + feed)
+                if feed:
+                    break
+        return end
 
 
 class SeekableLines(LineReader):

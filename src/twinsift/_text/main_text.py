@@ -1,6 +1,10 @@
 """The main text of a web page, without its menus, footers and comments."""
 
+import importlib
 import re
+import sys
+import warnings
+from collections.abc import Callable
 
 from twinsift._extras import needs_extra
 
@@ -17,9 +21,7 @@ def page_source(page: bytes, content_type: str | None = None) -> str:
 
 def main_text(html: bytes | str) -> str:
     """The article in a page or in a fragment of one, or "" if there is no text."""
-    with needs_extra("html", "Reading HTML"):
-        import trafilatura
-
+    extract = _extractor()
     source = page_source(html) if isinstance(html, bytes) else html
     if not source.strip():
         return ""
@@ -28,4 +30,14 @@ def main_text(html: bytes | str) -> str:
         source = ("" if found[1].lower() == "html" else "<html>") + source[found.start() :]
     else:
         source = f"<html><body><article>{source}</article></body></html>"
-    return trafilatura.extract(source, fast=True, include_comments=False) or ""
+    return extract(source, fast=True, include_comments=False) or ""
+
+
+def _extractor() -> Callable[..., str | None]:
+    if sys.modules.get("trafilatura") is None:
+        # Its downloader, which we never use, warns at import of a proxy library that it lacks.
+        with needs_extra("html", "Reading HTML"), warnings.catch_warnings(action="ignore"):
+            importlib.import_module("trafilatura")
+    from trafilatura import extract
+
+    return extract
