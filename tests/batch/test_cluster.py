@@ -81,7 +81,7 @@ def test_a_cluster_gives_the_same_bytes_even_when_a_worker_dies(tmp_path, monkey
         with monkeypatch.context() as patched:
             other = cluster.environment() | {"Unicode": "1.1"}
             patched.setattr(cluster, "environment", lambda: other)
-            with pytest.raises(twinsift.ResourceError, match="but this machine has 1.1"):
+            with pytest.raises(twinsift.ResourceError, match=r"but this machine has 1\.1"):
                 twinsift.dedup(inputs, scheduler=client, work_dir=work)
 
         with (

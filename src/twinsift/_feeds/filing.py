@@ -73,27 +73,27 @@ def follow_mappings(db: Connection) -> None:
         refile(db, filing)
 
 
-def catch_up(engine: Engine, *, batches: int | None = None) -> bool:
+def catch_up(engine: Engine, *, batches: int | None = None, size: int = BATCH) -> bool:
     """File new documents, and have older ones follow changed mappings and a changed model.
 
-    Stops after `batches`, if given, and returns whether it finished.
+    Stops after `batches` of `size` documents, if given, and returns whether it finished.
     """
     done = 0
     with stage("Setting categories") as advance:
-        while (work := _next_batch(engine)) and done != batches:
+        while (work := _next_batch(engine, size)) and done != batches:
             work()
             advance(1)
             done += 1
     return work is None
 
 
-def _next_batch(engine: Engine) -> Callable[[], None] | None:
+def _next_batch(engine: Engine, size: int) -> Callable[[], None] | None:
     with engine.read() as reader:
         if mappings.any_to_refile(reader.db):
             return partial(_file_remapped, engine)
-        if numbers := filings.unfiled(reader.db, BATCH):
+        if numbers := filings.unfiled(reader.db, size):
             return partial(_file_new, engine, numbers)
-        if numbers := filings.outdated(reader.db, model_stamp(engine), BATCH):
+        if numbers := filings.outdated(reader.db, model_stamp(engine), size):
             return partial(file_articles, engine, numbers)
     return None
 

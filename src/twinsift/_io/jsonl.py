@@ -41,7 +41,8 @@ class JsonLines(LineReader):
             return None
         fields = {name: keys.index(path[0]) for name, path in self.paths.items()}
         content = [fields[name] for name in self.wanted.content if name in fields]
-        if content and (scan.kinds[content] == ABSENT).all(axis=0).any():
+        # A row with no content may spell its keys another way.
+        if content and ABSENT in scan.kinds[content].max(axis=0).tobytes():
             return None
         block = _block(buffer, scan.places, scan.lines)
         for name, field in fields.items():
@@ -106,9 +107,10 @@ class _Scan:
     lines: int
 
     def written(self, field: int) -> pa.Array:
-        offsets, present = self.offsets[field], self.kinds[field] > NULL
-        data = self.out[offsets[0] : offsets[-1]]
-        return from_utf8(offsets - offsets[0], data, None if present.all() else present)
+        present = self.kinds[field] > NULL
+        offsets, start = self.offsets[field], self.offsets[field, 0]
+        data = self.out[start : offsets[-1]]
+        return from_utf8(offsets - start, data, None if present.all() else present)
 
 
 def _scan(buffer: bytearray, length: int, keys: list[str]) -> _Scan | None:

@@ -163,8 +163,10 @@ class Reader(ABC):
     def _assemble(self, block: Block, first_row: int, lines: int) -> tuple[Batch, Rows]:
         count = len(block.line_numbers)
         content = self.content(block)
-        absent = pa.nulls(count, pa.large_string())
-        ids, integers = values.as_ids(block.cells.get(self.wanted.id or "", absent))
+        given = block.cells.get(self.wanted.id or "")
+        ids, integers = values.as_ids(
+            pa.nulls(count, pa.large_string()) if given is None else given
+        )
         present = [name for name in self.wanted.columns if name in block.cells]
         columns = {name: _array(block.cells[name]) for name in present}
         rows, places, spans = block.rows, np.arange(first_row, first_row + count), block.spans

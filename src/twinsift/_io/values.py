@@ -67,9 +67,8 @@ def as_texts(cells: Cells, name: str, faults: Faults) -> pa.Array:
         texts = from_strings(each_cell(cells, lambda value: _text(value, name), faults))
     else:
         texts = _large_strings(cells)
-    offsets, _ = to_utf8(texts)
-    if offsets[-1] - offsets[0] > MAX_DOCUMENT_BYTES:
-        large = np.flatnonzero(np.diff(offsets) > MAX_DOCUMENT_BYTES)
+    if texts.get_total_buffer_size() > MAX_DOCUMENT_BYTES:
+        large = np.flatnonzero(np.diff(to_utf8(texts)[0]) > MAX_DOCUMENT_BYTES)
         faults.update(dict.fromkeys(large.tolist(), TOO_LARGE))
     return texts
 
@@ -92,7 +91,8 @@ def as_ids(cells: Cells) -> tuple[pa.Array, bool]:
         if is_text(cells.type):
             ids = _large_strings(cells)
             offsets, data = to_utf8(ids)
-            ids = from_utf8(offsets, data, validity(ids) & (np.diff(offsets) > 0))
+            if not (filled := offsets[1:] > offsets[:-1]).all():
+                ids = from_utf8(offsets, data, validity(ids) & filled)
             return ids, ids.null_count == len(ids)
         if pa.types.is_signed_integer(cells.type):
             return cells.cast(pa.large_string()), True

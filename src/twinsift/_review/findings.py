@@ -5,7 +5,7 @@ from sqlite3 import Connection
 
 import numpy as np
 
-from twinsift._evaluate.sweep import Quality, Sweep
+from twinsift._evaluate.sweep import Quality, Sweep, tally
 from twinsift._store.doubts import Judged, latest_judged
 from twinsift._store.matchers import stored_settings
 
@@ -22,7 +22,7 @@ class Findings:
     confirmed: int
     """Of the matches, those that a moderator found the same."""
     suggested: Quality | None
-    """The threshold with the best F1. None until there are decisions of both kinds."""
+    """The hundredth with the best F1. None until there are decisions of both kinds."""
 
 
 def findings(db: Connection) -> Findings:
@@ -37,6 +37,7 @@ def _best(judged: list[Judged], threshold: float) -> Quality | None:
     if len({pair.same for pair in telling}) < 2:
         return None
     similarities, same, _ = map(np.array, zip(*telling, strict=True))
-    sweep = Sweep.of(similarities, same, threshold)
+    edges = np.union1d(np.arange(101) / 100, [threshold])
+    sweep = Sweep(edges, tally(edges, similarities[same]), tally(edges, similarities[~same]))
     best, present = sweep.best(), sweep.at(threshold)
     return best if best.f1 > present.f1 else present

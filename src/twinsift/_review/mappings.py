@@ -15,16 +15,16 @@ def change_mapping(
 ) -> None:
     """Replace the categories `seen` by `to`. An empty list stands for no mapping."""
     tag, to = tag_key(one_line(tag)), category_names(to)
-    changed = replace_mapping(db, source, tag, seen, to)
+    covered = replace_mapping(db, source, tag, seen, to)
     subject = f"“{tag}”" if tag else source
     summary = f"Mapped {subject} to {', '.join(to)}" if to else f"Removed the mapping of {subject}"
-    summary += f"; {changed:,} {'article' if changed == 1 else 'articles'} changed"
+    summary += f" ({covered:,} {'article' if covered == 1 else 'articles'})"
     undo = {"source": source, "tag": tag, "seen": to, "to": seen}
     record_action(db, by, summary, "mapping", undo)
 
 
 def replace_mapping(db: Connection, source: str, tag: str, seen: list[str], to: list[str]) -> int:
-    """Returns how many articles changed. Raises ConflictError unless the mapping is as `seen`."""
+    """Returns how many articles it covers. Raises ConflictError unless the mapping is as `seen`."""
     found = (m.categories for m in list_mappings(db) if (m.source, m.tag) == (source, tag))
     if (present := next(found, [])) != seen:
         state = f"is now mapped to {', '.join(present)}" if present else "is no longer mapped"

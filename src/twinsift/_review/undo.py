@@ -3,11 +3,11 @@
 from twinsift._review.categories import undo_choices
 from twinsift._review.mappings import replace_mapping
 from twinsift._review.pairs import undo_pair
-from twinsift._store.actions import take_action
+from twinsift._store.actions import Kind, take_action
 from twinsift._store.writer import Writer
 
 
-def undo(writer: Writer, action: int) -> None:
+def undo(writer: Writer, action: int) -> Kind:
     """Raises ConflictError rather than wipe out what someone decided later."""
     kind, recipe = take_action(writer.db, action)
     if kind == "pair":
@@ -16,3 +16,4 @@ def undo(writer: Writer, action: int) -> None:
         undo_choices(writer.db, recipe)
     else:
         replace_mapping(writer.db, **recipe)
+    return kind

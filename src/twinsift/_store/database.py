@@ -5,18 +5,19 @@ import fcntl
 import logging
 import os
 import sqlite3
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from twinsift._arrays import I64
-from twinsift.errors import ResourceError, StoreError
+from twinsift.errors import ResourceError, StoreError, UsageError
 
 FORMAT_VERSION = 1
 DATABASE_NAME = "store.sqlite"
@@ -43,9 +44,12 @@ class Database:
     """Hands each thread a connection of its own for the length of a transaction."""
 
     def __init__(self, folder: Path, timeout: float | None) -> None:
+        if timeout is not None and not 0 <= timeout <= threading.TIMEOUT_MAX:
+            raise UsageError(f"timeout must be seconds, or None to wait for ever, not {timeout!r}.")
         self.folder = folder
         self._timeout = timeout
         self._idle: deque[Connection] = deque()
+        self._turn = threading.Lock()
         self._closed = False
 
     def version(self) -> int:
@@ -115,15 +119,16 @@ class Database:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Be the only writer, among threads and processes. Death releases the lock."""
+        started = time.monotonic()
+        # Threads queue for their turn, so that only one of them polls the file.
+        if not self._turn.acquire(timeout=-1 if self._timeout is None else self._timeout):
+            raise self._busy()
         try:
-            file = os.open(self.folder / LOCK_NAME, os.O_RDWR | os.O_CREAT, 0o666)
-        except OSError as error:
-            raise StoreError(f"Cannot write to {self.folder}: {error.strerror}.") from error
-        try:
-            self._wait_for(file)
-            yield
+            with self._lock_file() as file:
+                self._wait_for(file, started)
+                yield
         finally:
-            os.close(file)
+            self._turn.release()
 
     def vacuum(self) -> None:
         """Rewrite the file without its free pages. Readers go on meanwhile."""
@@ -141,22 +146,31 @@ class Database:
         while self._idle:
             self._idle.pop().close()
 
-    def _wait_for(self, file: int) -> None:
-        started, announced = time.monotonic(), False
+    def _lock_file(self) -> BinaryIO:
+        try:
+            return open(self.folder / LOCK_NAME, "ab", buffering=0)
+        except OSError as error:
+            raise StoreError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+
+    def _wait_for(self, file: BinaryIO, started: float) -> None:
+        announced = False
         while True:
             try:
                 return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 waited = time.monotonic() - started
             if self._timeout is not None and waited >= self._timeout:
-                raise StoreError(
-                    f"The store {self.folder} is busy: another writer held it for "
-                    f"{self._timeout:g} s. Try again when that has finished."
-                )
+                raise self._busy()
             if waited > 1 and not announced:
                 logging.getLogger("twinsift").info("Waiting for another writer of %s.", self.folder)
                 announced = True
             time.sleep(0.002)
+
+    def _busy(self) -> StoreError:
+        return StoreError(
+            f"The store {self.folder} is busy: another writer held it for {self._timeout:g} s. "
+            "Try again when that has finished."
+        )
 
     def _connect(self) -> Connection:
         db = sqlite3.connect(

@@ -5,6 +5,9 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from twinsift._store.database import listed
+from twinsift._store.texts import read_texts
+
+_OPENING_CHARACTERS = 100
 
 
 class Headline(NamedTuple):
@@ -28,10 +31,18 @@ def headlines(db: Connection, numbers: Sequence[int]) -> list[Headline]:
         """SELECT d.number, d.id, title, url, coalesce(source, files.name), published, added,
                   duplicate_of, similarity, reason, coalesce(duplicates, 0)
            FROM json_each(?) CROSS JOIN documents AS d ON d.number = value
-           LEFT JOIN files ON files.number = d.file LEFT JOIN clusters AS c ON c.number = d.number""",
+           LEFT JOIN files ON files.number = d.file
+           LEFT JOIN clusters AS c ON c.number = d.number""",
         (listed(numbers),),
     )
     return list(map(Headline._make, rows))
+
+
+def titled(db: Connection, found: Sequence[Headline]) -> list[Headline]:
+    """Those without a title take their opening words for one."""
+    return [
+        each if each.title else each._replace(title=_opening(db, each.number)) for each in found
+    ]
 
 
 def newest_clusters(db: Connection, before: int, limit: int) -> list[Headline]:
@@ -51,6 +62,11 @@ def members(db: Connection, kept: int, after: int, limit: int) -> list[Headline]
     """A kept document's duplicates by arrival, from the first whose number is past `after`."""
     query = "SELECT number FROM documents WHERE duplicate_of = ? AND number > ? ORDER BY 1 LIMIT ?"
     return _selected(db, query, kept, after, limit)
+
+
+def _opening(db: Connection, number: int) -> str:
+    text: str = read_texts(db, [number])[0].as_py().strip()
+    return text if len(text) <= _OPENING_CHARACTERS else f"{text[:_OPENING_CHARACTERS]}…"
 
 
 def _selected(db: Connection, query: str, *values: int) -> list[Headline]:

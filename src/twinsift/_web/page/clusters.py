@@ -33,7 +33,7 @@ def clusters(
         )
         rows = [
             (kept, _sources([kept, *stories.members(reader.db, kept.number, 0, _MEMBERS_NAMED)]))
-            for kept in found[:PAGE]
+            for kept in stories.titled(reader.db, found[:PAGE])
         ]
         duplicates = reader.counts()[1]
     return visit.show(
@@ -69,6 +69,7 @@ def article_screen(visit: Visit, number: int, *, after: int = 0, **context: Any)
             raise NotFoundError("That article is no longer in the store.")
         [kept] = stories.headlines(reader.db, [found[0].duplicate_of or number])
         members = stories.members(reader.db, kept.number, after, PAGE + 1)
+        kept, *members = stories.titled(reader.db, [kept, *members])
         context |= {
             "article": reader.documents([number])[0],
             "filing": get_filings(reader.db, [number])[0],

@@ -44,6 +44,7 @@ def change(visit: CurrentVisit, form: SentForm) -> Response:
             change_mapping(writer.db, source, tag, seen, to, visit.moderator)
     except (InputError, UsageError) as error:
         return _mappings_screen(visit, 0, status=status_of(error), alert=str(error))
+    visit.clerk.file()
     return visit.go(form.text("back"))
 
 

@@ -35,7 +35,9 @@ def history(visit: CurrentVisit, before: Cursor = LAST) -> Response:
 @router.post("/history/{action}/undo")
 def take_back(visit: CurrentVisit, action: Number, form: SentForm) -> Response:
     with visit.engine.write() as writer:
-        undo(writer, action)
+        kind = undo(writer, action)
+    if kind == "mapping":
+        visit.clerk.file()
     return visit.go(form.text("back"), notice="undone")
 
 

@@ -10,12 +10,16 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import FileResponse
 
 from twinsift._web.page import categories, check, clusters, duplicates, feeds, history
+from twinsift._web.page.templating import TEMPLATES
 
 _STATIC = Path(__file__).with_name("static")
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    # Compiled now, rather than while a moderator waits.
+    for name in TEMPLATES.list_templates():
+        TEMPLATES.get_template(name)
     yield
     await run_in_threadpool(app.state.clerk.close)
 

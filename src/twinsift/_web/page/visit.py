@@ -102,7 +102,8 @@ class _Screen(APIRoute):
 
         async def answer_or_explain(request: Request) -> Response:
             try:
-                return await answer(request)
+                with request.app.state.clerk.giving_way():
+                    return await answer(request)
             except TwinsiftError as error:
                 status, message = status_of(error), str(error)
             except RequestValidationError:

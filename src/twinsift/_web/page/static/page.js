@@ -4,6 +4,7 @@
 
 const MOST_CATEGORIES = 3;
 const REFRESH_MS = 1000;
+const PATIENCE_MS = 3000;
 const DRAFTS = "twinsift-drafts";
 
 const all = (selector, scope = document) => [...scope.querySelectorAll(selector)];
@@ -103,11 +104,13 @@ function saveDrafts(submitter) {
   const drafts = cards
     .filter((card) => card !== sent)
     .map((card) => [typedField(card).name, [ticked(card), typedField(card).value]]);
-  sessionStorage.setItem(DRAFTS, JSON.stringify(Object.fromEntries(drafts)));
+  const least = document.querySelector("[name=least]")?.value;
+  sessionStorage.setItem(DRAFTS, JSON.stringify({ least, ...Object.fromEntries(drafts) }));
 }
 
 function restoreDrafts() {
   const drafts = JSON.parse(sessionStorage.getItem(DRAFTS) ?? "{}");
+  for (const menu of all("[name=least]")) menu.value = drafts.least ?? menu.value;
   for (const card of all("#queue .card")) {
     const [names, typed] = drafts[typedField(card).name] ?? [[], ""];
     for (const box of all("[type=checkbox]", card)) box.checked = names.includes(box.value);
@@ -124,11 +127,17 @@ function showNextDifference() {
   next?.scrollIntoView({ block: "center" });
 }
 
+// A second press while the answer is on its way would be taken for another moderator's.
+let sentAt = -Infinity;
+function onSubmit(event) {
+  if (event.timeStamp - sentAt < PATIENCE_MS) return event.preventDefault();
+  sentAt = event.timeStamp;
+  if (currentCard()?.closest("#queue")) saveDrafts(event.submitter);
+}
+
 document.addEventListener("keydown", onKey);
 document.addEventListener("focusin", (event) => makeCurrent(event.target.closest(".card")));
-document.addEventListener("submit", (event) => {
-  if (currentCard()?.closest("#queue")) saveDrafts(event.submitter);
-});
+document.addEventListener("submit", onSubmit);
 document.querySelector("[data-next-difference]")?.addEventListener("click", showNextDifference);
 
 restoreDrafts();
@@ -136,5 +145,7 @@ for (const card of all(".card")) {
   card.addEventListener("input", () => describe(card));
   describe(card);
 }
+const tab = document.querySelector(".top [aria-current]");
+tab?.parentElement.scrollTo(tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2, 0);
 document.querySelector("#queue .card ~ .card[aria-current]")?.scrollIntoView({ block: "center" });
 if (document.querySelector("[data-refresh]")) setTimeout(() => location.reload(), REFRESH_MS);

@@ -1,0 +1,1 @@
+from tests.support.newsroom import desk, engine, pairs  # noqa: F401

@@ -1,0 +1,148 @@
+import random
+
+import pytest
+
+from tests.support.newsroom import add, number, pair_documents, stored
+from tests.support.texts import article, pair_sharing
+from twinsift._review.findings import findings
+from twinsift._review.pairs import decide_pair, read_pair
+from twinsift._review.queue import count_pairs, pair_at
+from twinsift._review.undo import undo
+from twinsift._store.actions import Moderator, last_action
+from twinsift._store.documents import ConflictError, Document, NotFoundError
+from twinsift._store.engine import Engine
+
+DAY, NIGHT = Moderator("one", "day desk"), Moderator("two", "night desk")
+
+
+def queue(engine, side="both"):
+    with engine.read() as reader:
+        found = [pair_at(reader.db, side, at) for at in range(count_pairs(reader.db)[side])]
+        return [each.id for each in reader.documents([pair.number for pair in found])]
+
+
+def decide(engine, name, same, by=DAY, seen=0):
+    a, b = (number(engine, f"{name}-{side}") for side in "ab")
+    with engine.write() as writer:
+        return decide_pair(writer, a, b, same=same, seen=seen, by=by)
+
+
+def overrule(engine, name, same, by):
+    with engine.read() as reader:
+        seen = reader.decision(f"{name}-a", f"{name}-b").number
+    decide(engine, name, same, by, seen)
+
+
+def undo_last(engine, by=DAY):
+    with engine.write() as writer:
+        undo(writer, last_action(writer.db, by.browser).number)
+
+
+def found(engine):
+    with engine.read() as reader:
+        return findings(reader.db)
+
+
+def test_pairs_come_nearest_the_threshold_first_from_both_sides(pairs):
+    assert queue(pairs) == ["weak-b", "near-b", "far-b", "strong-b"]
+    assert queue(pairs, "matches") == ["weak-b", "strong-b"]
+    assert queue(pairs, "misses") == ["near-b", "far-b"]
+
+
+def test_containment_is_measured_from_its_own_threshold(tmp_path):
+    rng = random.Random(1)
+    whole = article(rng, 400).split()
+    part = " ".join([*whole[:95], article(rng, 9)])
+    with Engine(tmp_path / "store", create=True, method=["minhash", "containment"]) as engine:
+        extra = [Document(id="whole", text=" ".join(whole)), Document(id="part", text=part)]
+        add(engine, [*pair_documents(), *extra])
+        assert queue(engine)[:2] == ["part", "weak-b"]
+        with engine.read() as reader:
+            pair = read_pair(engine, reader, number(engine, "part"), number(engine, "whole"))
+    assert (pair.second.id, pair.similarity, pair.settings.method) == ("part", 0.91, "containment")
+
+
+@pytest.mark.parametrize("same", [True, False])
+@pytest.mark.parametrize("name", ["weak", "near"])
+def test_a_decision_takes_its_pair_out_of_the_queue_and_undo_puts_it_back(pairs, name, same):
+    waiting, before = queue(pairs), stored(pairs, f"{name}-b")
+    decide(pairs, name, same)
+    assert stored(pairs, f"{name}-b").duplicate_of == (f"{name}-a" if same else None)
+    assert queue(pairs) == [id for id in waiting if id != f"{name}-b"]
+    undo_last(pairs)
+    assert (queue(pairs), stored(pairs, f"{name}-b")) == (waiting, before)
+
+
+def test_decisions_outlive_adding_again_compaction_and_a_restart(pairs, cli):
+    decide(pairs, "weak", False)
+    decide(pairs, "near", True)
+    with pairs.write() as writer:
+        writer.remove([each.id for each in pair_documents()])
+    add(pairs, pair_documents())
+    pairs.close()
+    assert cli("store", "compact", pairs.folder).status == 0
+    with Engine(pairs.folder) as engine:
+        assert stored(engine, "weak-b").duplicate_of is None
+        assert stored(engine, "near-b").duplicate_of == "near-a"
+        assert queue(engine) == ["far-b", "strong-b"]
+        undo_last(engine)
+        assert stored(engine, "near-b").duplicate_of is None
+
+
+def test_a_moderator_overrules_another_only_after_seeing_the_decision(pairs):
+    assert decide(pairs, "weak", False, DAY)
+    assert not decide(pairs, "weak", False, NIGHT)
+    with pytest.raises(ConflictError, match="day desk marked this pair as different"):
+        decide(pairs, "weak", True, NIGHT)
+    assert stored(pairs, "weak-b").duplicate_of is None
+    overrule(pairs, "weak", True, NIGHT)
+    with pytest.raises(ConflictError, match="night desk has marked this pair as the same"):
+        undo_last(pairs, DAY)
+    undo_last(pairs, NIGHT)
+    assert stored(pairs, "weak-b").duplicate_of is None
+    undo_last(pairs, DAY)
+    assert stored(pairs, "weak-b").reason == "similar"
+
+
+def test_an_action_is_undone_once(pairs):
+    decide(pairs, "weak", False)
+    undo_last(pairs)
+    with pytest.raises(NotFoundError, match="undone already"), pairs.write() as writer:
+        undo(writer, 1)
+
+
+def test_precision_is_of_the_automatic_verdicts_however_often_a_pair_is_decided(pairs):
+    decide(pairs, "strong", True)
+    decide(pairs, "weak", False)
+    decide(pairs, "near", True)
+    overrule(pairs, "weak", True, NIGHT)
+    overrule(pairs, "weak", False, DAY)
+    overrule(pairs, "near", False, NIGHT)
+    result = found(pairs)
+    assert (result.decided, result.matches, result.confirmed) == (3, 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "above", "at_most"),
+    [
+        ({"weak": False, "strong": True}, 0.72, 0.90),
+        ({"far": False, "near": True}, 0.62, 0.66),
+        ({"far": False, "strong": True}, 0.699, 0.7),
+    ],
+    ids=["stricter", "looser", "as it is"],
+)
+def test_the_suggested_threshold_separates_the_decisions(pairs, verdicts, above, at_most):
+    for name, same in verdicts.items():
+        assert found(pairs).suggested is None
+        decide(pairs, name, same)
+    assert above < found(pairs).suggested.threshold <= at_most
+
+
+def test_a_match_by_address_says_nothing_about_the_threshold(pairs):
+    a, b = pair_sharing(random.Random(2), 20, 40)
+    add(pairs, [Document(id="url-a", text=a), Document(id="url-b", text=b)])
+    with pairs.write() as writer:
+        writer.link("url-b", "url-a")
+    decide(pairs, "url", True)
+    decide(pairs, "far", False)
+    assert (found(pairs).confirmed, found(pairs).suggested) == (1, None)
