@@ -3,6 +3,7 @@
 A real `twinsift serve` answers on 127.0.0.1. A decision's time includes the screen that follows it.
 Everything is timed twice: while the server is still giving the stored articles their suggestions
 in the background, and once it has finished. The first request of each kind counts like any other.
+The scratch store, and for a while a copy of the corpus, lie under TMPDIR.
 """
 
 import argparse
@@ -40,8 +41,17 @@ STILL_FILING = re.compile("still being read|Reading new articles")
 
 
 def fill(store: Path, corpus: Path, texts: list[str]) -> None:
-    """The model learns arbitrary labels, so it is sure of nothing and every article waits."""
-    subprocess.run([*TWINSIFT, "store", "add", store, corpus], check=True)
+    """Each article gets one of 200 sources, a tag that a seventh of all have, and a rare tag.
+
+    The model learns arbitrary labels, so it is sure of nothing and every article waits.
+    """
+    tagged = store.with_name("tagged.jsonl")
+    with corpus.open("rb") as lines, tagged.open("wb") as output:
+        for n, line in enumerate(lines):
+            details = f'"source": "feed-{n % 200}", "tags": ["section {n % 7}", "name {n // 10}"],'
+            output.write(b"{" + details.encode() + line.lstrip()[1:])
+    subprocess.run([*TWINSIFT, "store", "add", store, tagged], check=True)
+    tagged.unlink()
     rows = [{"text": text, "categories": [f"topic {n % 10}"]} for n, text in enumerate(texts)]
     twinsift.Classifier.train(rows).save(store / "model.npz")
 
@@ -86,6 +96,9 @@ class Moderator:
         if turn % 3 == 0:
             self.undo("undo a pair", page, "/")
         self.file()
+        back = "/mappings"
+        mapping = {"tag": f"section {turn % 7}", "to": "topic 0", "back": back}
+        self.undo("undo a mapping", self.ask("map a tag", back, mapping), back)
 
     def file(self) -> None:
         back = "/categories"
@@ -123,12 +136,14 @@ def main() -> None:
         store = Path(folder, "store")
         fill(store, options.corpus, texts)
         with served(store) as client:
+            started = time.perf_counter()
             measure(client, texts[: options.rounds], "While articles are being filed")
             if not STILL_FILING.search(client.get("/categories").text):
                 print("Filing ended before those rounds did. Use a larger corpus.")
             while STILL_FILING.search(client.get("/categories").text):
                 time.sleep(2)
-            measure(client, texts[-options.rounds :], "With every article filed")
+            print(f"\nFiling took {time.perf_counter() - started:.0f} s.")
+            measure(client, texts[-options.rounds :], "With every article read")
 
 
 if __name__ == "__main__":

@@ -121,3 +121,29 @@ def test_a_mapping_that_has_changed_meanwhile_is_not_overwritten(desk):
     with pytest.raises(ConflictError, match="is now mapped to football"):
         undo_last(desk, DAY)
     assert stored(desk, "sport").categories == ["football"]
+
+
+def test_the_queue_follows_articles_into_a_cluster_and_out_again(pairs):
+    catch_up(pairs)
+    with pairs.write() as writer:
+        counts = [count_waiting(writer.db)]
+        decision = writer.decide("near-b", "near-a", same=True)
+        counts.append(count_waiting(writer.db))
+        writer.undo(decision)
+        counts.append(count_waiting(writer.db))
+        writer.decide("weak-b", "weak-a", same=False)
+        counts.append(count_waiting(writer.db))
+    assert counts == [7, 6, 7, 8]
+
+
+def test_an_article_that_is_replaced_is_filed_by_what_it_now_says(desk):
+    remap(desk, [], ["games"])
+    changed = [
+        Document(id="sport", text="bank shares profit"),
+        Document(id="science", text="a late goal", metadata={"tags": ["goal"]}),
+        Document(id="business", text="a goal", metadata={"tags": ["goal"]}, categories=["own"]),
+    ]
+    add(desk, changed, update=True)
+    catch_up(desk)
+    assert [filing(desk, each.id).categories for each in changed] == [[], ["games"], ["own"]]
+    assert filing(desk, "sport").suggestions[0].category == "business"

@@ -9,11 +9,10 @@ from typing import Literal, NamedTuple, TypeAlias
 State: TypeAlias = Literal["moderated", "given", "mapped", "automatic", "waiting"]
 
 _LAST = 2**63 - 1
-# A duplicate keeps its filing, as it may become a kept document, but no moderator sees it.
-_QUEUE = """
-    FROM filings INDEXED BY filings_by_state CROSS JOIN documents USING (number)
-    WHERE state = 'waiting' AND duplicate_of IS NULL AND categories IS NULL
-"""
+_QUEUE = "FROM filings INDEXED BY filings_queued WHERE state = 'waiting' AND bare"
+_MODERATED = "FROM filings INDEXED BY filings_moderated WHERE state = 'moderated'"
+# Articles that arrive with categories of their own can bring any number of names.
+_MOST_KNOWN = 2000
 
 
 class Suggestion(NamedTuple):
@@ -51,15 +50,16 @@ def get_filings(db: Connection, numbers: Sequence[int]) -> list[Filing]:
 
 
 def put_filing(db: Connection, filing: Filing) -> None:
-    suggestions = json.dumps(filing.suggestions, ensure_ascii=False)
-    db.execute(
-        "REPLACE INTO filings VALUES (?, ?, ?, ?, ?, ?)",
-        (filing.number, filing.state, suggestions, filing.model, filing.revision, filing.moderator),
-    )
     names = json.dumps(filing.categories, ensure_ascii=False) if filing.categories else None
     db.execute(
         "UPDATE documents SET categories = :names WHERE number = :n AND categories IS NOT :names",
         {"names": names, "n": filing.number},
+    )
+    suggestions = json.dumps(filing.suggestions, ensure_ascii=False)
+    db.execute(
+        """REPLACE INTO filings SELECT number, ?, ?, ?, ?, ?,
+           duplicate_of IS NULL AND categories IS NULL FROM documents WHERE number = ?""",
+        (filing.state, suggestions, filing.model, filing.revision, filing.moderator, filing.number),
     )
 
 
@@ -74,11 +74,11 @@ def count_waiting(db: Connection, *, at_most: int = 10_000) -> int:
 
 
 def moderated(db: Connection) -> list[int]:
-    return _numbers(db, "SELECT number FROM filings WHERE state = 'moderated' ORDER BY number")
+    return _numbers(db, f"SELECT number {_MODERATED} ORDER BY number")
 
 
 def count_moderated(db: Connection) -> int:
-    return _numbers(db, "SELECT count(*) FROM filings WHERE state = 'moderated'")[0]
+    return _numbers(db, f"SELECT count(*) {_MODERATED}")[0]
 
 
 def unfiled(db: Connection, limit: int) -> list[int]:
@@ -95,10 +95,11 @@ def mark_filed(db: Connection, through: int) -> None:
 
 
 def outdated(db: Connection, model: int, limit: int) -> list[int]:
-    """Waiting documents that another model made suggestions for, newest first within each."""
+    """Documents with a new text, and waiting ones that another model made suggestions for."""
     query = """
-        SELECT number FROM filings INDEXED BY filings_waiting_by_model
-        WHERE state = 'waiting' AND model {} ? ORDER BY model DESC, number DESC LIMIT ?
+        SELECT number FROM filings INDEXED BY filings_by_model
+        WHERE (state = 'waiting' OR model = -1) AND model {} ?
+        ORDER BY model DESC, number DESC LIMIT ?
     """
     older, newer = (_numbers(db, query.format(side), model, limit) for side in "<>")
     return older or newer
@@ -110,7 +111,7 @@ def mark_outdated(db: Connection, number: int) -> None:
 
 
 def known_categories(db: Connection) -> list[str]:
-    """Every category that a document or a mapping has, sorted."""
+    """The categories that documents and mappings have, sorted. Only the first of very many."""
     # Hops from each name to the next, where DISTINCT would read a row for every document.
     rows = db.execute(
         """
@@ -118,11 +119,12 @@ def known_categories(db: Connection) -> list[str]:
             SELECT min(category) FROM category_members
             UNION ALL
             SELECT (SELECT min(category) FROM category_members WHERE category > name)
-            FROM used WHERE name IS NOT NULL
+            FROM used WHERE name IS NOT NULL LIMIT ?
         )
         SELECT name FROM used WHERE name IS NOT NULL
         UNION SELECT value FROM mappings, json_each(categories) ORDER BY 1
-        """
+        """,
+        (_MOST_KNOWN,),
     )
     return [name for (name,) in rows]
 

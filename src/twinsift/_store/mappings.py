@@ -37,17 +37,19 @@ def any_mappings(db: Connection) -> bool:
     return bool(scalar(db, "SELECT 1 FROM mappings"))
 
 
-def list_unmapped(db: Connection, limit: int) -> list[Unmapped]:
-    """The tags that no mapping covers, the most used first."""
+def list_unmapped(db: Connection, limit: int, *, among: int = -1) -> list[Unmapped]:
+    """The tags that no mapping covers, the most used first, of the `among` most used or of all."""
     rows = db.execute(
         """
-        SELECT source, tag, articles FROM tags AS t INDEXED BY tags_by_frequency
+        SELECT source, tag, articles FROM (
+            SELECT * FROM tags INDEXED BY tags_by_frequency ORDER BY articles DESC LIMIT ?
+        ) AS t
         WHERE tag != '' AND NOT EXISTS (
             SELECT 1 FROM mappings WHERE source IN (t.source, '') AND tag IN (t.tag, '')
         )
         ORDER BY articles DESC LIMIT ?
         """,
-        (limit,),
+        (among, limit),
     )
     return [Unmapped(*row) for row in rows]
 

@@ -3,12 +3,25 @@ CREATE TABLE filings (
     number INTEGER PRIMARY KEY REFERENCES documents ON DELETE CASCADE,
     state TEXT NOT NULL CHECK (state IN ('moderated', 'given', 'mapped', 'automatic', 'waiting')),
     suggestions TEXT NOT NULL DEFAULT '[]',  -- JSON: [category, probability, automatic], best first
-    model INTEGER NOT NULL DEFAULT 0,        -- the stamp of the model file that suggested them
+    model INTEGER NOT NULL DEFAULT 0,        -- the stamp of their model file; -1 after a new text
     revision INTEGER NOT NULL DEFAULT 0,     -- counts moderators' changes
-    moderator TEXT
+    moderator TEXT,
+    bare INTEGER NOT NULL                    -- the document is kept and has no categories
 );
-CREATE INDEX filings_by_state ON filings (state);
-CREATE INDEX filings_waiting_by_model ON filings (model) WHERE state = 'waiting';
+CREATE INDEX filings_moderated ON filings (number) WHERE state = 'moderated';
+CREATE INDEX filings_by_model ON filings (model) WHERE state = 'waiting' OR model = -1;
+-- A duplicate keeps its filing, as it may become a kept document, but no moderator sees it.
+CREATE INDEX filings_queued ON filings (number) WHERE state = 'waiting' AND bare;
+
+CREATE TRIGGER filing_shown_or_hidden AFTER UPDATE OF duplicate_of, categories ON documents BEGIN
+    UPDATE filings SET bare = new.duplicate_of IS NULL AND new.categories IS NULL
+    WHERE number = new.number;
+END;
+
+CREATE TRIGGER filing_outdated AFTER UPDATE OF size ON documents BEGIN
+    UPDATE filings SET model = -1, state = iif(new.categories IS old.categories, state, 'given')
+    WHERE number = new.number;
+END;
 
 -- Every document up to this number has a filing.
 CREATE TABLE filing_progress (filed_through INTEGER NOT NULL);

@@ -19,6 +19,8 @@ router = screens()
 
 PAGE = 100
 _UNMAPPED_SHOWN = 25
+# Feeds that are mapped whole can have any number of tags, which would all be passed over.
+_TAGS_LOOKED_AT = 5000
 
 
 @router.get("/feeds")
@@ -52,7 +54,7 @@ def _mappings_screen(visit: Visit, start: int, **context: Any) -> Response:
     with visit.engine.read() as reader:
         context |= {
             "mappings": list_mappings(reader.db),
-            "unmapped": list_unmapped(reader.db, _UNMAPPED_SHOWN),
+            "unmapped": list_unmapped(reader.db, _UNMAPPED_SHOWN, among=_TAGS_LOOKED_AT),
             "titles": {feed.source: feed.title for feed in list_feeds(reader.db)},
             "known": known_categories(reader.db),
         }
