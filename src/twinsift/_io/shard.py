@@ -75,4 +75,4 @@ class SeekableShard(Shard, Protocol):
     """A shard whose input gives up single documents cheaply."""
 
     def fetch(self, spans: I64) -> pa.RecordBatch:
-        """`Batch.content` of the documents at `spans`, in that order, from any shard of `source`."""
+        """`Batch.content` of the documents at `spans`, in order, from any shard of `source`."""
