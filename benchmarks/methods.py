@@ -12,12 +12,12 @@ Or check TF-IDF, containment and SimHash against brute force on real news:
 import argparse
 import itertools
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+from measure import TWINSIFT, Run, measure, mebibytes, median, note, print_table
 
 METHODS = {
     "minhash": [],
@@ -32,37 +32,36 @@ ROWS_AT_ONCE = 1000
 DENSE_FROM = 300
 
 
-def run_dedup(corpus: Path, flags: list[str], folder: str) -> tuple[float, float, float, int]:
-    """Seconds, processor seconds, peak GiB and documents removed, for the whole command."""
-    command = [sys.executable, "-m", "twinsift", "dedup", str(corpus), "--json", *flags]
-    command += ["-o", f"{folder}/clean.jsonl", "--duplicates", f"{folder}/duplicates.csv"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        printed = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status:
-        sys.exit(f"Failed: {' '.join(command)}")
-    os.unlink(f"{folder}/clean.jsonl")
-    peak = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    return seconds, usage.ru_utime + usage.ru_stime, peak, json.loads(printed)["removed"]
-
-
 def speed(corpus: Path, runs: int) -> None:
-    print("| Method | Seconds | Times minhash | CPU seconds | Peak GiB | Removed |")
-    print("|---|---|---|---|---|---|")
+    timed = {}
     with tempfile.TemporaryDirectory() as folder:
-        sample, default = Path(folder, "sample.jsonl"), None
+        sample, clean = Path(folder, "sample.jsonl"), Path(folder, "clean.jsonl")
         with corpus.open("rb") as lines:
             sample.write_bytes(b"".join(itertools.islice(lines, 5000)))
+
+        def dedup(path: Path, flags: list[str]) -> Run:
+            outputs = ["-o", clean, "--duplicates", Path(folder, "duplicates.csv")]
+            run = measure([TWINSIFT, "dedup", path, "--json", *outputs, *flags])
+            clean.unlink()
+            return run
+
         for name, flags in METHODS.items():
-            run_dedup(sample, flags, folder)  # compiles the kernels
-            seconds, cpu, peak, removed = min(run_dedup(corpus, flags, folder) for _ in range(runs))
-            default = default or seconds
-            ratio = seconds / default
-            print(
-                f"| {name} | {seconds:.1f} | {ratio:.1f} | {cpu:.1f} | {peak:.2f} | {removed:,} |"
-            )
+            note(f"Timing {name}")
+            dedup(sample, flags)  # compiles the kernels
+            timed[name] = median([dedup(corpus, flags) for _ in range(runs)])
+    header = ["Method", "Seconds", "Times minhash", "CPU seconds", "Peak memory", "Removed"]
+    rows = [
+        [
+            name,
+            f"{run.seconds:.1f}",
+            f"{run.seconds / timed['minhash'].seconds:.1f}",
+            f"{run.cpu_seconds:.1f}",
+            mebibytes(run.memory_bytes),
+            f"{json.loads(run.stdout)['removed']:,}",
+        ]
+        for name, run in timed.items()
+    ]
+    print_table(f"Methods on {corpus.name}", header, rows)
 
 
 def true_cosines(path: Path) -> set[tuple[str, str]]:
@@ -131,7 +130,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     timing = commands.add_parser("speed")
     timing.add_argument("corpus", type=Path, help="an uncompressed JSONL file")
-    timing.add_argument("--runs", type=int, default=1, help="the best of this many is shown")
+    timing.add_argument("--runs", type=int, default=1, help="the median of this many is shown")
     commands.add_parser("recall").add_argument("--shared", type=Path, default=Path("../shared"))
     arguments = parser.parse_args()
     if arguments.command == "speed":

@@ -14,7 +14,7 @@ I64: TypeAlias = NDArray[np.int64]
 F64: TypeAlias = NDArray[np.float64]
 
 
-def offsets_of(lengths: NDArray[np.integer]) -> I64:
+def offsets_of(lengths: NDArray[np.integer] | Bools) -> I64:
     """Where each of the consecutive runs starts, and where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])

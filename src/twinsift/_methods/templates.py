@@ -54,7 +54,8 @@ def learn_boilerplate(scan: Scan) -> U64:
     highest = min(2**64 - 1, 2**64 * SAMPLE_TOKENS // max(tokens, 1))
     shards = scan("Sampling for boilerplate", partial(_sample_shard, highest))
     sample = list(_without_copies((part for shard in shards for part in shard), highest))
-    common, pages = Numbering(_common_passages(sample)), []
+    common = Numbering(_common_passages(sample))
+    pages: list[_Page] = []
     with stage("Finding boilerplate", len(sample)) as advance:
         while sample:
             pages.extend(_pages(sample.pop(), common))

@@ -13,6 +13,10 @@ _LEAST_ROOM = 1 << 10
 class Numbering:
     """A growing set of evenly spread hashes. Threads may share one that no longer grows."""
 
+    _slots: I32
+    _known: U64
+    _size: int
+
     def __init__(self, hashes: U64 | None = None, *, room: int = _LEAST_ROOM) -> None:
         """`hashes`, which must be distinct, get the first numbers. `room` saves growing."""
         self._rebuild(np.empty(0, np.uint64) if hashes is None else hashes, room)

@@ -55,7 +55,8 @@ def segment(text: str) -> list[str]:
     Han goes through a dictionary, and a run of one kind of kana is a word. Thai, Lao, Khmer and
     Myanmar give their overlapping runs of three characters.
     """
-    words, clauses = [], []
+    words: list[str] = []
+    clauses = []
     for han, southeast_asian, kana, spaced in _RUN.findall(normalise(text)):
         if han:
             clauses.append("".join(han.split()))

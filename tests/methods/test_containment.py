@@ -1,0 +1,96 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import found, reference, texts, weighted
+from twinsift._kernels.winnow import mark_bits, winnow
+
+runs = st.lists(st.lists(st.integers(1, 2**64 - 1), max_size=40), max_size=4)
+
+
+@given(runs, st.integers(1, 20))
+def test_winnowing_equals_its_plain_twin(lists, window):
+    offsets, hashes = found.packed(lists)
+    least, keys = np.empty(40, np.uint64), np.empty(len(hashes) + len(lists), np.uint64)
+    bounds, windows = np.empty_like(offsets), np.full(len(lists), window)
+    winnow(offsets, hashes, windows, np.uint64(0), least, bounds, keys)
+    for run, listed in zip(lists, found.unpacked(bounds, keys), strict=True):
+        mixed = [weighted.folded_product(value, weighted.MIX) for value in run]
+        starts = range(max(1, len(run) - window + 1) if run else 0)
+        expected = {min(mixed[at : at + window]) * weighted.MIX % 2**64 for at in starts}
+        assert set(listed) == expected | ({sum(mixed) % 2**64} if run else set())
+
+
+@given(runs)
+def test_sketches_have_a_bit_for_each_hash(lists):
+    sketches = np.zeros((len(lists), 16), np.uint64)
+    mark_bits(*found.packed(lists), sketches)
+    expected = [sum({1 << value % 1024 for value in run}) for run in lists]
+    assert [int.from_bytes(row.tobytes(), "little") for row in sketches] == expected
+
+
+def excerpts(trials, length, edits=0):
+    """Articles of 1,000 words, each followed by an excerpt with words replaced at its end."""
+    rng, articles = random.Random(length), []
+    vocabulary = texts.words(rng, 5000)
+    for _ in range(trials):
+        words, start = rng.choices(vocabulary, k=1000), rng.randrange(1000 - length)
+        excerpt = words[start : start + length - edits] + texts.words(rng, edits)
+        articles += [" ".join(words), " ".join(excerpt)]
+    return articles
+
+
+@pytest.mark.parametrize(("length", "edits"), [(70, 0), (70, 6), (52, 4), (25, 0)])
+def test_an_excerpt_of_a_long_article_is_found(length, edits):
+    removed = found.removals(excerpts(500, length, edits), method="containment")
+    assert removed.items() <= {(n + 1, n) for n in range(0, 1000, 2)}
+    assert len(removed) >= 495
+
+
+def test_pairs_say_which_text_is_inside():
+    whole, part = excerpts(1, 70)
+    assert found.pairs([whole, part], "direction", method="containment") == {(0, 1): "b_in_a"}
+    assert found.pairs([part, whole], "direction", method="containment") == {(0, 1): "a_in_b"}
+
+
+def test_the_longest_is_kept_unless_another_order_is_asked_for():
+    whole, part = excerpts(1, 70)
+    assert found.removals([part, whole], method="containment") == {0: 1}
+    assert found.removals([whole, part], method="containment", keep="first") == {1: 0}
+
+
+def test_a_text_never_goes_for_its_own_excerpt():
+    whole, part = excerpts(1, 70)
+    assert found.removals([part, whole], method="containment", keep="first") == {}
+    assert found.removals([whole], against=[part], method="containment") == {}
+    assert found.removals([part], against=[whole], method="containment") == {0: 0}
+
+
+def test_longest_counts_distinct_shingles():
+    whole, part = excerpts(1, 70)
+    assert found.removals([" ".join([part] * 30), whole], method="containment") == {0: 1}
+
+
+def test_a_shared_excerpt_links_no_articles():
+    rng = random.Random(0)
+    quote = texts.article(rng, 70)
+    articles = [quote, *(f"{texts.article(rng)} {quote}" for _ in range(3))]
+    assert found.removals(articles, method="containment") == {0: 1}
+
+
+def assert_as_brute_force(articles):
+    expected = reference.all_pairs(articles, 0.8, measure=reference.containment)
+    listed = found.pairs(articles, method="containment", threshold=0.8)
+    assert listed.items() <= expected.items()
+    assert len(listed) >= 0.98 * len(expected) > 20
+
+
+def test_pairs_are_those_of_brute_force():
+    assert_as_brute_force(texts.corpus(200) + excerpts(20, 100, 15) + ["", "rain", "Rain"])
+
+
+def test_pairs_on_real_news(shared):
+    assert_as_brute_force(found.news(shared, "ko-kakao")[:400])

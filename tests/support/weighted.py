@@ -1,0 +1,53 @@
+"""Terms, weights and SimHash by other means than the product's: plain Python and scikit-learn."""
+
+import numpy as np
+import xxhash
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from tests.support import reference
+from twinsift._text.words import Stems, segment
+
+MIX = 0xA0761D6478BD642F
+_STEM = Stems()
+
+
+def folded_product(left, right):
+    high, low = divmod(left * right, 2**64)
+    return high ^ low
+
+
+def terms(text):
+    """With repeats. Every text goes through `segment`, which the product spares most of them."""
+    return [_STEM(word) for word in segment(text or "")]
+
+
+def spaced_terms(text):
+    """The same for a text without an unspaced script, from the reference tokens."""
+    return [_STEM(token) for token in reference.tokens(text)]
+
+
+def vectors(texts):
+    """A sparse matrix with a unit row for each text, and the term of each column."""
+    vectorizer = TfidfVectorizer(analyzer=terms, sublinear_tf=True)
+    return vectorizer.fit_transform(texts), vectorizer.get_feature_names_out()
+
+
+def cosines(texts, threshold):
+    """{(a, b): cosine} for every pair of positions that reaches the threshold."""
+    matrix = vectors(texts)[0]
+    scores = np.triu((matrix @ matrix.T).toarray(), 1)
+    return {(a, b): scores[a, b] for a, b in np.argwhere(scores >= threshold - 1e-12).tolist()}
+
+
+def simhash(weights, seed=0):
+    """From {term: weight}: each bit goes to the terms that hold more than half of the weight."""
+    salt = xxhash.xxh3_64_intdigest(b"twinsift", seed)
+    votes = [
+        (folded_product(xxhash.xxh3_64_intdigest(term.encode()) ^ salt, MIX), int(w * 2**16 + 0.5))
+        for term, w in weights.items()
+    ]
+    total = sum(vote for _, vote in votes)
+    return sum(
+        (2 * sum(vote for bits, vote in votes if bits >> bit & 1) > total) << bit
+        for bit in range(64)
+    )
