@@ -1,4 +1,4 @@
-"""The definitions in plain Python, short enough to check by eye. Kernels are tested against these."""
+"""The definitions in plain Python, short enough to check by eye: the twins of the kernels."""
 
 import unicodedata
 from itertools import combinations, groupby

@@ -88,7 +88,7 @@ class Catalog:
             ids.append(
                 found.fill_null(from_numpy(places).cast(kind)) if found.null_count else found
             )
-        names = from_strings(self.shards[shard].name for shard in self.first_shards)
+        names = from_strings(self.shards[shard].name for shard in self.first_shards.tolist())
         return Labels(documents, pa.concat_arrays(ids), files, rows, names)
 
     def bad_rows(self) -> Iterator[pa.RecordBatch]:

@@ -72,9 +72,10 @@ def bucket_lists(groups: Groups, bucketed: Sequence[WorkFile], documents: int) -
     places = np.empty(documents, np.int32)
     places[groups.documents] = np.arange(len(groups.documents))
     numbers, ends = groups.numbers, groups.offsets[groups.bounds]
-    first = 0
+    # Waves grow with the corpus, so that their number does not.
+    first, wave = 0, max(_WAVE_MEMBERSHIPS, documents)
     while first < len(groups):
-        stop = max(first + 1, int(ends.searchsorted(ends[first] + _WAVE_MEMBERSHIPS, "right")) - 1)
+        stop = max(first + 1, int(ends.searchsorted(ends[first] + wave, "right")) - 1)
         counters = np.full(len(groups), -1, np.int32)
         counters[first:stop] = 0
         cursors, ids = groups.offsets - ends[first], np.empty(ends[stop] - ends[first], np.int32)

@@ -74,7 +74,7 @@ class PairList:
     def _distances(self, a: I32, b: I32) -> NDArray[np.int64]:
         if not len(a):
             return np.empty(0, np.int64)
-        return np.bitwise_count(self._sketches[a, 0] ^ self._sketches[b, 0]).astype(np.int64)
+        return np.array(np.bitwise_count(self._sketches[a, 0] ^ self._sketches[b, 0]), np.int64)
 
     @cached_property
     def _sketches(self) -> NDArray[np.uint64]:

@@ -82,7 +82,7 @@ def search(
         "inputs": [shard.identity for shard in job.shards],
         "reference": len(job.reference_shards),
         "options": [asdict(job.read), settings.to_dict(), str(keep), linkage],
-        "statistics": statistics and {name: _digest_of(a) for name, a in statistics.items()},
+        "statistics": {name: _digest_of(array) for name, array in (statistics or {}).items()},
         "versions": [KEY_VERSION, unicode_version()],
     }
     with open_workspace(job.resources.work_dir, description) as workspace:
@@ -195,7 +195,7 @@ class _Stages:
 
     def _require_memory(self, catalog: Catalog, groups: Groups, words: int) -> None:
         """No component is split, so a huge one holds its integers all at once."""
-        held = catalog.documents * (8 + 8 * words) + len(groups.documents) * _CANDIDATE_BYTES
+        held = catalog.documents * (12 + 8 * words) + len(groups.documents) * _CANDIDATE_BYTES
         members, memberships = np.diff(groups.bounds), np.diff(groups.offsets[groups.bounds])
         largest = (members * (_MATCHED_BYTES + 8 * words) + memberships * _MEMBERSHIP_BYTES).max()
         purpose = f"{len(groups.documents):,} candidates, up to {members.max():,} of them linked"
@@ -231,8 +231,8 @@ class _Stages:
             part = slice(*groups.bounds[group : group + 2])
             names = f"content {group}", f"places {group}"
             files = [work.only(*names) for work in gathered if work.parts(names[0])]
-            seekable = np.flatnonzero(np.bincount(origins[part] - GATHERED)[1:])
-            inputs = {int(at): cast(SeekableShard, catalog.shards[at]) for at in seekable}
+            seekable = np.flatnonzero(np.bincount(origins[part] - GATHERED)[1:]).tolist()
+            inputs = {at: cast(SeekableShard, catalog.shards[at]) for at in seekable}
             return Whereabouts(group, origins[part], spans[part], inputs, files)
 
         copies = Gathered(groups, dict(zip(shards, gathered, strict=True)))

@@ -1,5 +1,6 @@
 """The entry point, and the one place where errors become exit statuses."""
 
+import gc
 import os
 import signal
 import sys
@@ -25,6 +26,8 @@ _COMMANDS = (
     "categories",
     "serve",
 )
+_STOPPED = 128 + signal.SIGINT
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class _LazyGroup(click.Group):
@@ -56,7 +59,7 @@ def run(arguments: list[str] | None = None) -> int:
         return error.exit_code
     except click.Abort:
         say("Stopped.", always=True)
-        return 128 + signal.SIGINT
+        return _STOPPED
     except (TwinsiftError, OSError) as error:
         say(f"Error: {error}", always=True)
         return 2 if isinstance(error, UsageError) else 1
@@ -71,4 +74,12 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A polite kill cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run())
+    # Collecting garbage among freshly imported modules would take a fifth of a small job's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    status = run()
+    if status == _STOPPED:
+        # All is cleaned up, but an ordinary exit would wait for any thread that is compiling.
+        sys.stderr.flush()
+        os._exit(status)
+    gc.freeze()
+    sys.exit(status)

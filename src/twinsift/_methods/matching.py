@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -72,7 +72,13 @@ def find_matches(
     count = len(candidates.roles)
     buckets, documents = _buckets(candidates, rule, linkage), _documents(candidates)
     room = max(count, _MATCHES_AT_ONCE) if linkage == "all" else count
-    found = Found(*np.empty((2, room), np.int32), np.empty(room), np.empty(room, np.bool_))
+    later, earlier = np.empty((2, room), np.int32)
+    found = Found(later, earlier, np.empty(room), np.empty(room, np.bool_))
+
+    def first(total: int, visited: int, closed: int = 0) -> Matches:
+        columns: list[Any] = [column[:total].copy() for column in found]
+        later, earlier, similarity, inside = columns
+        return Matches(later, earlier, similarity, inside, visited, closed)
 
     def visit(start: int, stop: int, loaded: Scorer) -> Iterator[Matches]:
         while start < stop:
@@ -80,7 +86,7 @@ def find_matches(
             start, total = kernels.resolve(
                 rule, _LINKAGES[linkage], buckets, documents, loaded, start, stop, found
             )
-            yield Matches(*(column[:total].copy() for column in found), start, 0)  # type: ignore[misc]
+            yield first(total, start)
 
     nothing = scorer(np.zeros(1, np.int64), np.empty(0, np.uint64), np.empty(0))
     sizes = candidates.sizes.astype(np.int64) + 8 * PARITY_WORDS
@@ -104,7 +110,7 @@ def find_matches(
         if total > 2 * (stop - start):
             budget = min(2 * budget, _STEPS_GROW_TO * step_bytes)
         start = stop
-    yield Matches(*(column[:0] for column in found), count, int(buckets.closed.sum()))  # type: ignore[misc]
+    yield first(0, count, int(buckets.closed.sum()))
 
 
 def _buckets(candidates: Candidates, rule: Rule, linkage: Linkage) -> Buckets:
