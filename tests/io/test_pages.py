@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import re
+import subprocess
 import sys
 
 import numpy as np
@@ -14,7 +15,7 @@ from warcio.warcwriter import WARCWriter
 import twinsift
 from tests.support.reading import bad_rows, documents, rewrite, saved, texts
 from twinsift._io import extraction
-from twinsift._text.main_text import main_text
+from twinsift._text.main_text import _extractor, main_text
 from twinsift.errors import InputError, ResourceError, TwinsiftWarning
 
 FERRY = (
@@ -49,6 +50,27 @@ def test_a_template_neither_hides_a_copy_nor_fakes_one(tmp_path):
     assert removed(PAGES, html=True) == [(2, 0)]
     paths = [str(saved(tmp_path / f"{number}.html", html)) for number, html in enumerate(PAGES)]
     assert removed(tmp_path) == [(paths[2], paths[0])]
+
+
+@pytest.mark.parametrize("brief", ["The ferry sails twice a day.", "渡轮五月起每天两班。", ""])
+@pytest.mark.parametrize("tags", ["nav|article", "^$"])
+def test_a_brief_is_not_replaced_by_its_menus(brief, tags):
+    assert main_text(re.sub(tags, "div", page(brief, "Herald"))) == brief
+
+
+def test_a_page_nested_past_the_limit_is_a_bad_row_and_not_cut_short(tmp_path):
+    def nested(name, depth):
+        return saved(tmp_path / name, "<html><body>" + "<blockquote>a " * depth + f"<p>{FERRY}")
+
+    assert texts(nested("a.html", 247))[0].endswith(FERRY)
+    with pytest.raises(InputError, match=r"file 2: .*b.html: .* 250 levels"):
+        texts(nested("b.html", 300).parent)
+
+
+def test_the_extractor_loads_without_a_warning():
+    script = "from twinsift._text import main_text as m; print(m.main_text('<p>a</p>'))"
+    output = subprocess.check_output([sys.executable, "-c", script], stderr=subprocess.STDOUT)
+    assert output == b"a\n"
 
 
 @pytest.mark.parametrize(
@@ -97,6 +119,12 @@ def test_a_folder_of_documents(tmp_path):
     with pytest.warns(TwinsiftWarning, match="1 .png"):
         (bad,) = bad_rows(folder)
     assert "b.txt" in bad.reason
+
+
+def test_the_parts_of_a_saved_page_are_no_documents(tmp_path):
+    for name in ("a.html", "a_files/advert.html", "a_files/site.css", "text_files/b.txt"):
+        saved(tmp_path / name, name)
+    assert texts(tmp_path) == ["a.html", "text_files/b.txt"]
 
 
 def test_a_folder_of_tables(tmp_path):
@@ -150,5 +178,6 @@ def test_a_real_capture_reads_in_both_forms(shared):
 )
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, module, name, extra):
     monkeypatch.setitem(sys.modules, module, None)
+    _extractor.cache_clear()
     with pytest.raises(ResourceError, match=rf"pip install 'twinsift\[{extra}\]'"):
         documents(saved(tmp_path / name, "a"))

@@ -13,6 +13,7 @@ from twinsift._feeds.urls import address, same_site, web_url, without_tracking
 from twinsift._feeds.watchdog import watchdog
 from twinsift._store.feeds import Item
 from twinsift._text.main_text import main_text
+from twinsift.errors import InputError
 
 _NOTICE_CHARACTERS = 2000
 _SUMMARY_CHARACTERS = 100
@@ -39,11 +40,15 @@ def read_page(response: Response) -> Page:
     html = response.decoded()
     root = parse_html(html)
     title = root.xpath("string(//meta[@property='og:title']/@content)") or root.findtext(".//title")
+    try:
+        text = main_text(html)
+    except InputError as error:
+        raise FetchError(str(error)) from None
     return Page(
         url=without_tracking(_canonical(root, response.url)),
         fetched_url=response.url,
         title=one_line(title or "")[:MAX_TITLE_CHARACTERS],
-        text=writable(main_text(html)),
+        text=writable(text),
     )
 
 

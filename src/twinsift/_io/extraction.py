@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from twinsift._extras import needs_extra
 from twinsift._io.limits import MAX_PAGE_BYTES, PAGE_TOO_LARGE
 from twinsift._text.main_text import main_text, page_source
-from twinsift.errors import ResourceError
+from twinsift.errors import InputError, ResourceError
 
 T = TypeVar("T")
 TASK_BYTES = 1 << 19
@@ -92,8 +92,8 @@ def _extract(page: Page) -> Extracted:
     source = page_source(html, page.content_type) if isinstance(html, bytes) else html
     try:
         text = main_text(source)
-    except RecursionError:
-        return Extracted(None, "its HTML is nested too deeply to read")
+    except InputError as error:
+        return Extracted(None, str(error))
     # A stray byte is common on the web and harms little. Many mean the wrong encoding.
     garbled = text.count("\ufffd") > 2 + len(text) // 1000 or "\0" in source[:20]
     if isinstance(html, bytes) and garbled:

@@ -78,7 +78,7 @@ def _shared_folder(files: list[str]) -> str:
 
 def _folder(folder: str, kind: str | None) -> Sequence[str | Documents]:
     """A folder's documents or, if it has none but a read-me, its tables."""
-    files = locations.files_under(folder)
+    files = _without_page_parts(locations.files_under(folder))
     documents = [file for file in files if format_of(file) in ("lines", *_WHOLE_FILES)]
     tables = [file for file in files if format_of(file) not in (None, "lines", *_WHOLE_FILES)]
     if kind is None:
@@ -100,6 +100,16 @@ def _folder(folder: str, kind: str | None) -> Sequence[str | Documents]:
         )
         _warn(f"Files of other kinds in {folder} were left out ({counts}). --format picks a kind.")
     return [Documents(folder, chosen)] if whole else chosen
+
+
+def _without_page_parts(files: list[str]) -> list[str]:
+    """A browser saves the frames and scripts of `story.html` in `story_files`."""
+    pages = {os.path.splitext(file)[0] for file in files if format_of(file) == "html"}
+    return [
+        file
+        for file in files
+        if not any(file[: found.start()] in pages for found in re.finditer("_files/", file))
+    ]
 
 
 def _warn(message: str) -> None:

@@ -29,14 +29,16 @@ _HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 
 def extracted(items: Iterable[Unread], extractor: Extractor) -> Iterator[Entry]:
-    """The entries, each with the main text of its page."""
+    """The entries, each with the main text of its page. A fault names its file or URL."""
     tasks = (
         ([entry for entry, _ in chunk], [page for _, page in chunk])
         for chunk in chunks(items, _size, TASK_BYTES)
     )
     for entries, found in extractor.map(tasks):
         for entry, (text, fault) in zip(entries, found, strict=True):
-            yield Entry(entry.line, {"text": text, **entry.record}, entry.fault or fault)
+            if fault := entry.fault or fault:
+                fault = f"{entry.record.get('url') or entry.record['id']}: {fault}"
+            yield Entry(entry.line, {"text": text, **entry.record}, fault)
 
 
 def _size(item: Unread) -> int:
@@ -50,9 +52,7 @@ def file_documents(files: Mapping[str, str], settings: ReadSettings) -> Iterator
     with stage("Reading files", len(files)) as advance:
         for number, (name, place) in enumerate(files.items(), 1):
             html = bool(all_html) or format_of(name) == "html"
-            entry, page = _document(number, {"id": name}, _content(place), html, settings.encoding)
-            fault = entry.fault and f"{name}: {entry.fault}"
-            yield Entry(number, entry.record, fault), page
+            yield _document(number, {"id": name}, _content(place), html, settings.encoding)
             advance(1)
 
 

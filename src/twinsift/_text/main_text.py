@@ -1,14 +1,25 @@
 """The main text of a web page, without its menus, footers and comments."""
 
-import importlib
+import functools
 import re
-import sys
 import warnings
 from collections.abc import Callable
 
 from twinsift._extras import needs_extra
+from twinsift.errors import InputError
+
+MAX_HTML_NESTING = 250
+"""A little past this depth the parser drops the rest of a page without a word."""
 
 _WHOLE_PAGE = re.compile(r"<(html|body)[\s>]", re.IGNORECASE)
+# Below a least length, the extractor gives all the text of a page. Two briefs on one site would
+# then match by their menus, so that length is set low and the plainest furniture goes first.
+_LEAST_CHARACTERS = 25
+_FURNITURE = [
+    "//nav[not(.//p)]",
+    "//body/footer[not(.//article)]",
+    "//ul[not(.//text()[normalize-space()][not(ancestor::a)])]",
+]
 
 
 def page_source(page: bytes, content_type: str | None = None) -> str:
@@ -20,7 +31,10 @@ def page_source(page: bytes, content_type: str | None = None) -> str:
 
 
 def main_text(html: bytes | str) -> str:
-    """The article in a page or in a fragment of one, or "" if there is no text."""
+    """The article in a page or in a fragment of one, or "" if there is no text.
+
+    Raises `InputError`, which names no input, for a page that is nested too deeply.
+    """
     extract = _extractor()
     source = page_source(html) if isinstance(html, bytes) else html
     if not source.strip():
@@ -30,14 +44,29 @@ def main_text(html: bytes | str) -> str:
         source = ("" if found[1].lower() == "html" else "<html>") + source[found.start() :]
     else:
         source = f"<html><body><article>{source}</article></body></html>"
-    return extract(source, fast=True, include_comments=False) or ""
+    return extract(source)
 
 
-def _extractor() -> Callable[..., str | None]:
-    if sys.modules.get("trafilatura") is None:
-        # Its downloader, which we never use, warns at import of a proxy library that it lacks.
-        with needs_extra("html", "Reading HTML"), warnings.catch_warnings(action="ignore"):
-            importlib.import_module("trafilatura")
-    from trafilatura import extract
+@functools.cache
+def _extractor() -> Callable[[str], str]:
+    # Its downloader, which we never use, warns at import of a proxy library that it lacks.
+    with needs_extra("html", "Reading HTML"), warnings.catch_warnings(action="ignore"):
+        import trafilatura
+        from trafilatura.settings import use_config
+
+    config = use_config()
+    config.set("DEFAULT", "MIN_EXTRACTED_SIZE", str(_LEAST_CHARACTERS))
+
+    def extract(source: str) -> str:
+        if (tree := trafilatura.load_html(source)) is None:
+            return ""
+        if tree.xpath("/*" * (MAX_HTML_NESTING + 1)):
+            raise InputError(
+                f"its HTML is nested deeper than the limit of {MAX_HTML_NESTING} levels"
+            )
+        text = trafilatura.extract(
+            tree, fast=True, include_comments=False, prune_xpath=_FURNITURE, config=config
+        )
+        return text or ""
 
     return extract
