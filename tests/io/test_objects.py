@@ -1,3 +1,4 @@
+import io
 import pickle
 
 import datasets
@@ -23,6 +24,8 @@ TABLES = {
     "record batch": lambda: TABLE.to_batches()[0],
     "reader": lambda: TABLE.to_reader(1),
     "pandas": lambda: pd.DataFrame(ROWS),
+    "pandas chunks": lambda: iter([pd.DataFrame(ROWS[:1]), pd.DataFrame(ROWS[1:])]),
+    "mixed frames": lambda: [pl.DataFrame(ROWS[:1]), *TABLE[1:].to_batches(2)],
     "pandas index": lambda: pd.DataFrame(ROWS).set_index("id"),
     "pandas categories": lambda: pd.DataFrame(ROWS, dtype="category"),
     "polars": lambda: pl.DataFrame(ROWS),
@@ -76,9 +79,15 @@ def test_shards_pickle_small_and_are_known_by_content(monkeypatch, kind):
     assert identities(many) == identities(many) != identities([*many[:-1], "x" * 1000])
 
 
+@pytest.mark.parametrize(("kind", "expected"), [(list, "ba"), (iter, "ab"), (set, "ab")])
+def test_paths_that_come_in_no_order_are_sorted(tmp_path, kind, expected):
+    paths = [saved(tmp_path / f"{name}.csv", f"text\n{name}\n") for name in "ba"]
+    assert texts(kind(paths)) == list(expected)
+
+
 def test_mistakes_are_explained(tmp_path):
     with pytest.warns(TwinsiftWarning, match="pathlib.Path"):
         texts([str(saved(tmp_path / "a.csv", "text\na\n"))])
-    for data in (5, b"text", {"text": "one"}):
+    for data in (5, b"text", {"text": "one"}, io.StringIO('{"text": "a"}')):
         with pytest.raises(UsageError, match="list"):
             texts(data)

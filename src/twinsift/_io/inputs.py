@@ -17,7 +17,7 @@ from twinsift._io.html_columns import with_main_texts
 from twinsift._io.json_files import json_shards
 from twinsift._io.lines import text_shards
 from twinsift._io.locations import StoredFile, absolute, is_stream
-from twinsift._io.objects import object_shards
+from twinsift._io.objects import object_shards, peeked
 from twinsift._io.reader import Reader
 from twinsift._io.spool import Spool
 from twinsift._io.text_files import TextFile
@@ -31,13 +31,13 @@ def shards_of(
     """The shards of `data`, and the files that they come from."""
     with closing(Extractor(workers)) as extractor:
         opener = _Opener(settings, wanted, spool, extractor)
-        names = _names(data)
-        if names is None:
+        first, data = peeked(data)
+        if not isinstance(data, str | os.PathLike) and not isinstance(first, os.PathLike):
             return opener.with_html(object_shards(data, 0, settings, wanted, spool)), []
         kind = named_format(settings.format) if settings.format else None
         shards: list[Reader] = []
         paths: list[str] = []
-        for item in listing.listed(names, kind):
+        for item in listing.listed(_names(data), kind):
             source = shards[-1].source + 1 if shards else 0
             if isinstance(item, listing.Documents):
                 shards += opener.documents(item, source)
@@ -47,12 +47,12 @@ def shards_of(
     return shards, [absolute(path) for path in paths if not is_stream(path)]
 
 
-def _names(data: Any) -> list[str] | None:
+def _names(data: Any) -> list[str]:
     if isinstance(data, str | os.PathLike):
         return [os.fspath(data)]
-    if isinstance(data, list | tuple) and data and isinstance(data[0], os.PathLike):
-        return [os.fspath(item) for item in data]
-    return None
+    names = [os.fspath(item) for item in data]
+    # `Path.glob` gives whatever order the disk has, and order decides which copy is kept.
+    return names if isinstance(data, Sequence) else sorted(names)
 
 
 @dataclass(frozen=True)

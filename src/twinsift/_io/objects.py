@@ -1,21 +1,22 @@
 """Python's own data: lists, iterators and the data frames of other libraries."""
 
+import io
 import itertools
 import os
 import sys
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import pyarrow as pa
 
 from twinsift._io.arrow_files import arrow_shards
-from twinsift._io.columnar import held_shards
+from twinsift._io.columnar import TableRows, held_shards
 from twinsift._io.columns import from_strings
 from twinsift._io.entries import chunks, weight
 from twinsift._io.fields import Wanted
 from twinsift._io.reader import SHARD_BYTES, Reader
-from twinsift._io.schemas import records_table, typed_column, unique_names
+from twinsift._io.schemas import concatenated, records_table, typed_column, unique_names
 from twinsift._io.spool import Spool
 from twinsift._settings.read import ReadSettings
 from twinsift.errors import InputError, TwinsiftWarning, UsageError
@@ -23,14 +24,31 @@ from twinsift.errors import InputError, TwinsiftWarning, UsageError
 NAME = "<data>"
 
 
+def peeked(data: Any) -> tuple[Any, Any]:
+    """The first item of a list, set or iterator (else None), and `data` with nothing used up."""
+    if isinstance(data, io.IOBase):
+        raise UsageError(
+            "An open file is not read. Pass its path or, for one text a line, a list of its lines."
+        )
+    if isinstance(data, list | tuple | set):
+        return next(iter(data), None), data
+    if isinstance(data, Iterator) and not hasattr(data, "__arrow_c_stream__"):
+        for first in data:
+            return first, itertools.chain([first], data)
+    return None, data
+
+
 def object_shards(
     data: Any, source: int, settings: ReadSettings, wanted: Wanted, spool: Spool
 ) -> list[Reader]:
     """Shards that share the memory of a table or list, or a spooled copy of an iterator."""
-    table = _as_table(data, wanted)
-    if table is not None:
+    first, data = peeked(data)
+    if _is_frame(first):
+        frames = chunks(map(_frame_table, data), lambda table: table.nbytes, SHARD_BYTES)
+        tables: Iterator[pa.Table] = map(concatenated, frames)
+    elif (table := _as_table(data, wanted)) is not None:
         return held_shards(table, NAME, source, settings, wanted)
-    if isinstance(data, pa.RecordBatchReader):
+    elif isinstance(data, pa.RecordBatchReader):
         groups = chunks(data, lambda batch: batch.nbytes, SHARD_BYTES)
         tables = (pa.Table.from_batches(batches, data.schema) for batches in groups)
     elif isinstance(data, Iterable) and not isinstance(data, bytes | bytearray):
@@ -53,6 +71,19 @@ def object_shards(
 def _is(data: Any, module: str, kind: str) -> bool:
     """`isinstance` that never imports: nobody can hold an object of a library not yet loaded."""
     return isinstance(data, getattr(sys.modules.get(module), kind, ()))
+
+
+def _is_frame(data: Any) -> bool:
+    frames = _is(data, "pandas", "DataFrame") or _is(data, "polars", "DataFrame")
+    return frames or isinstance(data, pa.Table | pa.RecordBatch)
+
+
+def _frame_table(frame: Any) -> pa.Table:
+    """One of several frames, such as the chunks of `pandas.read_csv`."""
+    if not _is_frame(frame):
+        raise UsageError(f"Data frames cannot be mixed with a {type(frame).__name__}.")
+    table = _pandas_table(frame) if _is(frame, "pandas", "DataFrame") else pa.table(frame)
+    return TableRows(table).table()
 
 
 def _as_table(data: Any, wanted: Wanted) -> pa.Table | None:
