@@ -60,6 +60,8 @@ def test_byte_ranges_hold_each_line_once(tmp_path, monkeypatch, size):
     ("line", "cause"),
     [
         (b'{"text": "cut', "not valid JSON"),
+        (b"```json", "at character 1: '```json'"),
+        (b'{"text": "a"}\r{"text": "b"}', "must end its line with a line feed"),
         (b'{"text": "a", "unused": [1,]}', "not valid JSON"),
         (b'{"text": "a", "unused": "\xe9"}', "--encoding"),
         (b"[1]", "not a JSON object"),

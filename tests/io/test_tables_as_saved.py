@@ -1,12 +1,22 @@
 import datetime
+import json
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.reading import DOCUMENTS, ROWS, bad_rows, batches, documents, saved, texts
-from twinsift._io import arrow_files
+from tests.support.reading import (
+    DOCUMENTS,
+    ROWS,
+    bad_rows,
+    batches,
+    documents,
+    rewrite,
+    saved,
+    texts,
+)
+from twinsift._io import arrow_files, workbooks
 from twinsift._io.corpus import open_corpus
 from twinsift._io.tables import read_table
 from twinsift._settings.read import read_settings
@@ -27,6 +37,8 @@ EXPECTED = [("007", "a, b"), ("7", "c")]
         'News export,\n\nid,text\n,\n007,"a, b"\n\n7,c\n,\n',
         'Exported,2024\n\nid,text\n007,"a, b"\n7,c\n',
         ' ID , Text \n007, "a, b"\n7,c\n',
+        'text, id\n"a, b", 007\nc,  7\n',
+        'id,text\n007,"a, b"\nid,text\n\ufeffid,text\r\n7,c\nid,text',
         ',id,text,\n0,007,"a, b",\n1,7,c\n',
     ],
 )
@@ -53,6 +65,31 @@ def test_csv_without_rows(tmp_path, content):
     assert documents(saved(tmp_path / "a.csv", content)) == []
 
 
+def test_only_a_padded_header_trims_cells_and_a_lone_name_is_a_text(tmp_path):
+    assert documents(saved(tmp_path / "a.csv", "id,text\n 1, a\n")) == [(" 1", " a")]
+    assert texts(saved(tmp_path / "a.csv", "text\ntext\n")) == ["text"]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("nested", [{"name": "sport"}, [{"name": "sport"}], [["sport"]]])
+def test_a_nested_cell_in_a_needed_column_is_a_bad_row(tmp_path, suffix, nested):
+    labels = ["[live] news", nested, ["a", "b"], None]
+    rows = [{"text": str(number), "label": label} for number, label in enumerate(labels)]
+    path = tmp_path / f"a.{suffix}"
+    rewrite(saved(tmp_path / "in.jsonl", "\n".join(map(json.dumps, rows))), path)
+    with pytest.raises(InputError, match=r"'label' holds .*object.*--bad-rows"):
+        texts(path, columns=["label"])
+    assert texts(path, columns=["label"], skip_bad_rows=True) == ["0", "2", "3"]
+    assert texts(path) == ["0", "1", "2", "3"]
+
+
+def test_a_column_of_objects_is_read_by_its_fields():
+    rows = [{"text": "a", "label": {"name": "sport"}}, {"text": "b", "label": None}]
+    (bad,) = bad_rows(rows, columns=["label"])
+    assert (bad.line, "label.name" in bad.reason) == (1, True)
+    assert texts(rows, columns=["label.name"]) == ["a", "b"]
+
+
 def workbook(path, **sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -74,6 +111,26 @@ def test_workbook_as_saved(tmp_path):
     assert batch.columns["when"].to_pylist() == [None, datetime.date(2024, 1, 2)]
     with pytest.raises(InputError, match=r"no column 'body'.*'Text '"):
         documents(path, text="body")
+
+
+def test_cells_that_are_only_formatted_do_not_count_against_the_limit(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A2"] = "text", "a"
+    book.active["XFD1000000"].number_format = "0.00"
+    book.save(tmp_path / "a.xlsx")
+    assert texts(tmp_path / "a.xlsx") == ["a"]
+
+
+def test_a_sheet_that_declares_no_extent_is_still_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbooks, "MAX_SHEET_CELLS", 100)
+    monkeypatch.setattr(workbooks, "_CHUNK_BYTES", 7 * 29)
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in (["text"], [*"abcdefghijklmnopqrstuvwxyz", "!"], ["b"], ["c"]):
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="reaches cell AA4"):
+        texts(tmp_path / "a.xlsx")
 
 
 def test_every_sheet_with_the_columns_is_read(tmp_path):
@@ -128,3 +185,5 @@ def test_a_side_table_needs_no_text(tmp_path):
     path = saved(tmp_path / "a.csv", "ID A;id_b\n1;2\n")
     table = read_table(path, ["id_a", "id_b"], optional=["duplicate"])
     assert table.to_pylist() == [{"id_a": "1", "id_b": "2"}]
+    with pytest.raises(InputError, match=r"a.csv, line 3: it has 1 cell.*quotes\.$"):
+        read_table(saved(path, "id_a,id_b\n1,2\n3\n"), ["id_a", "id_b"])

@@ -45,6 +45,7 @@ def test_any_format_goes_to_any_other(tmp_path, first, second):
     [
         ("a.jsonl", b"", [b' {"text":"\\u0061", "n":1.50}\r\n', b"{}\n", b'{"text": "=1"}\n']),
         ("a.csv", b"n;Text\r\n", [b'01;"a\nb"\r\n', b"2;b\r\n", b'"3";=1\r\n']),
+        ("a.csv", b"\xef\xbb\xbfid, text\n", [b"1, a\n", b"2, b\n", b"3, c\n"]),
         ("a.txt", b"", [b" a \r\n", b"b\n", b"c\n"]),
     ],
 )

@@ -1,5 +1,6 @@
 """CSV and TSV. Every cell is text, so `007` stays `007`."""
 
+import codecs
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -42,6 +43,9 @@ class Dialect:
     delimiter: str
     header: tuple[str, ...]
     written_header: bytes
+    """With any byte order mark, without which Excel does not take a file for UTF-8."""
+    padded: bool = False
+    """A space follows each delimiter of the header, so it is no part of the cells either."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,8 @@ def _split(
     records = np.frombuffer(pa.allocate_buffer(most * 48), np.int64).reshape(-1, 6)
     cells = np.frombuffer(pa.allocate_buffer((length + 1) * 12), np.int32).reshape(-1, 3)
     data, delimiter = np.frombuffer(buffer, np.uint8), ord(dialect.delimiter)
-    count, used, lines = split_records(data, length, final, delimiter, records, cells)
+    padded = dialect.padded
+    count, used, lines = split_records(data, length, final, delimiter, padded, records, cells)
     records = records[:count]
     return CsvRows(buffer, records[:, START : END + 1], records, cells, dialect.header), used, lines
 
@@ -138,6 +143,7 @@ def _find_dialect(
 ) -> tuple[Dialect, int, int]:
     """The layout under which a header has the wanted columns, and the bytes and lines up to it."""
     trials = []
+    mark = codecs.BOM_UTF8 if window.position else b""
     for delimiter in dict.fromkeys(usual + _DELIMITERS):
         layout = Dialect(delimiter, (), b"")
         rows, _, lines = _split(window.buffer, window.length, window.final, layout, SEARCHED_ROWS)
@@ -148,7 +154,9 @@ def _find_dialect(
             if not is_utf8(written):
                 raise InputError(f"{name}, line {rows.records[place, LINE]}: {NOT_DECODED}.")
             after = [*(rows.records[:, LINE] - 1).tolist(), lines][place + 1]
-            return Dialect(delimiter, tuple(texts[place]), written), window.position + end, after
+            padded = 0 < written.count(f"{delimiter} ".encode()) == len(texts[place]) - 1
+            names = tuple(name.lstrip(" ") if padded else name for name in texts[place])
+            return Dialect(delimiter, names, mark + written, padded), window.position + end, after
         trials.append(likeliest_header(texts))
     header = max(trials, key=len)
     if any("\ufffd" in cell or "\0" in cell for cell in header):
@@ -156,6 +164,10 @@ def _find_dialect(
     if window.buffer[: window.length].strip():
         wanted.require((), name, filter(None, header))
     return Dialect(usual, (), b""), window.position + window.length, 0
+
+
+def _bare(record: bytes | bytearray) -> bytes | bytearray:
+    return record.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
 
 
 def _cuts(file: TextFile, dialect: Dialect, body: int, lines: int) -> list[tuple[int, int]]:
@@ -199,12 +211,24 @@ class Delimited(Reader):
             if body > window.position:
                 window.advance(body - window.position)
             for rows, used, lines in _slide(window, self.dialect):
-                rows = rows.where(rows.records[:, FILLED] != 0)
+                rows = rows.where((rows.records[:, FILLED] != 0) & ~self._headers(rows))
                 block = self._block(rows, self._faults(rows, used))
                 block.line_numbers += skipped
                 block.lines, block.size, skipped = lines + skipped, window.progress(), 0
                 block.spans = rows.bounds + window.position
                 yield block
+
+    def _headers(self, rows: CsvRows) -> Bools:
+        """Which records repeat the header, as in files that were joined end to end."""
+        if len(self.dialect.header) < 2:  # A lone name may well be a text.
+            return np.zeros(len(rows.bounds), np.bool_)
+        header = _bare(self.dialect.written_header)
+        starts, ends = rows.bounds.T
+        firsts = np.frombuffer(rows.buffer, np.uint8)[starts]
+        found: Bools = (firsts == header[0]) | (firsts == codecs.BOM_UTF8[0])
+        found &= ends - starts <= len(codecs.BOM_UTF8 + header + b"\r\n")
+        found[found] = [_bare(written) == header for written in rows.where(found).each()]
+        return found
 
     def _block(self, rows: CsvRows, faults: Faults) -> Block:
         cells = {}

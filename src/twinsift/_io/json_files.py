@@ -139,7 +139,7 @@ class _Values:
             if cut and not self.window.final:
                 return start
             self.line += text.count("\n", start, error.pos)
-            raise self._fault(not_json(error.msg, error.colno)) from None
+            raise self._fault(not_json(error)) from None
         return end if self.window.final or end < len(text) - _LONGEST_TOKEN else start
 
     def _on_one_line(self, value: str) -> bytes:

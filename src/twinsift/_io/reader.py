@@ -168,6 +168,9 @@ class Reader(ABC):
             pa.nulls(count, pa.large_string()) if given is None else given
         )
         present = [name for name in self.wanted.columns if name in block.cells]
+        for name in present:
+            if name not in self.wanted.optional:
+                values.check_flat(block.cells[name], name, block.faults)
         columns = {name: _array(block.cells[name]) for name in present}
         rows, places, spans = block.rows, np.arange(first_row, first_row + count), block.spans
         spans = spans if hasattr(self, "fetch") else None

@@ -19,6 +19,7 @@ Record = dict[str, Any]
 
 _PROBED_ROWS = 10_000
 _LEAST_PROBED_ROWS = 20
+_QUOTED_CHARACTERS = 20
 
 
 class JsonRows(WrittenRows):
@@ -41,7 +42,7 @@ def parse_record(line: bytes | bytearray) -> Record | str:
     except UnicodeDecodeError:
         return NOT_DECODED
     except json.JSONDecodeError as error:
-        return NOT_DECODED if b"\0" in line[:4] else not_json(error.msg, error.pos + 1)
+        return NOT_DECODED if b"\0" in line[:4] else not_json(error)
     except RecursionError:
         return TOO_DEEP
     except ValueError:
@@ -49,8 +50,14 @@ def parse_record(line: bytes | bytearray) -> Record | str:
     return checked_record(value)
 
 
-def not_json(cause: str, column: int) -> str:
-    return f"it is not valid JSON ({cause.removesuffix(' at')} at character {column})"
+def not_json(error: json.JSONDecodeError) -> str:
+    """Why a text is not JSON, quoting the place, since a line may be very long."""
+    cause = error.msg.removesuffix(" at")
+    if cause == "Extra data":
+        cause = "Each object must end its line with a line feed, but more follows"
+    rest = error.doc[error.pos : error.pos + _QUOTED_CHARACTERS].partition("\n")[0].rstrip()
+    place = f"character {error.colno}: {rest!r}" if rest else "the end of the line"
+    return f"it is not valid JSON ({cause} at {place})"
 
 
 def checked_record(value: Any) -> Record | str:

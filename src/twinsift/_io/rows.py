@@ -130,7 +130,7 @@ def _extended(table: pa.Table, extra: pa.Table | None, empty: bool = False) -> p
 def _shared_dialect(readers: Sequence[Reader]) -> Dialect | None:
     """The layout of the inputs, if all are delimited files with one header."""
     dialects = [reader.dialect for reader in readers if isinstance(reader, Delimited)]
-    layouts = {(dialect.delimiter, dialect.header) for dialect in dialects}
+    layouts = {(dialect.delimiter, dialect.header, dialect.padded) for dialect in dialects}
     return dialects[0] if len(dialects) == len(readers) and len(layouts) == 1 else None
 
 

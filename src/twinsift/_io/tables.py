@@ -12,6 +12,7 @@ from twinsift._io.outputs import Destination
 from twinsift._io.schemas import concatenated
 from twinsift._io.writers import check_format, open_writer
 from twinsift._settings.read import read_settings
+from twinsift.errors import InputError
 
 __all__ = ["check_format", "read_table", "table_writer", "write_table"]
 
@@ -49,11 +50,19 @@ def read_table(
 
     Those of `optional` that the input lacks are left out. Cells of CSV are text; empty is null.
     """
+    from twinsift._io.corpus import Corpus
     from twinsift._io.inputs import shards_of
     from twinsift._io.spool import Spool
 
     wanted = Wanted(columns=(*columns, *optional), optional=tuple(optional))
+    # The usual error for a bad row offers --bad-rows, which does not reach a side table.
+    settings = read_settings(encoding=encoding, skip_bad_rows=True)
+    tables = []
     with closing(Spool(None)) as spool:
-        shards, _ = shards_of(data, read_settings(encoding=encoding), wanted, spool, workers=1)
-        batches = [batch for shard in shards for batch in shard.batches()]
-    return concatenated([pa.table(batch.columns) for batch in batches])
+        corpus = Corpus(*shards_of(data, settings, wanted, spool, workers=1))
+        for name, batch in corpus.named_batches():
+            if batch.bad:
+                first, unit = batch.bad[0], corpus.shards[0].unit
+                raise InputError(f"{name}, {unit} {first.line}: {first.reason}.")
+            tables.append(pa.table(batch.columns))
+    return concatenated(tables)

@@ -4,6 +4,7 @@ import datetime
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -102,6 +103,16 @@ def as_ids(cells: Cells) -> tuple[pa.Array, bool]:
     return from_strings(names), integers
 
 
+def check_flat(cells: Cells, name: str, faults: Faults) -> None:
+    """Make a fault of each cell that holds an object, or a list of objects or lists."""
+    if isinstance(cells, list) or pa.types.is_nested(cells.type):
+        each_cell(cells, lambda value: _check_flat(value, name), faults)
+    elif is_text(cells.type):
+        offsets, data = to_utf8(_large_strings(cells))
+        if np.isin(data[offsets[0] : offsets[-1]], list(b"[{")).any():
+            check_flat(cells.to_pylist(), name, faults)
+
+
 def each_cell(cells: Cells, convert: Callable[[Any], T], faults: Faults) -> list[T | None]:
     """`convert` of each value. One that raises ValueError becomes a fault."""
     results: list[T | None] = []
@@ -132,14 +143,28 @@ def _is_int64(value: Any) -> bool:
     return isinstance(value, int | np.integer) and -(2**63) <= int(value) < 2**63
 
 
+def _check_flat(value: Any, name: str) -> None:
+    # CSV holds such a value as JSON text, and so does a column of mixed types.
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, Mapping):
+        raise _an_object(value, name)
+    if isinstance(value, list) and any(isinstance(part, Mapping | list | tuple) for part in value):
+        raise ValueError(f"{name!r} holds a list of objects or lists, not of plain values")
+
+
+def _an_object(value: Mapping[str, Any], name: str, flag: str = "") -> ValueError:
+    example = f"{flag}{name}.{next(iter(value), 'FIELD')}"
+    return ValueError(f"{name!r} holds an object. Name a field in it, as in {example:.80}")
+
+
 def _text(value: Any, name: str) -> str | None:
     if isinstance(value, bytes):
         return value.decode()
     if isinstance(value, Mapping):
-        example = f"{name}.{next(iter(value), 'FIELD')}"
-        raise ValueError(f"{name!r} holds an object. Name a field in it, as in --text {example}")
+        raise _an_object(value, name, "--text ")
     if isinstance(value, list):
-        if any(isinstance(part, Mapping | list) for part in value):
-            raise ValueError(f"{name!r} holds a nested list, not text")
+        _check_flat(value, name)
         return "\n".join(filter(None, map(spelled, value)))
     return spelled(value)

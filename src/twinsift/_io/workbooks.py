@@ -6,7 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from twinsift._extras import needs_extra
 from twinsift._io.entries import Entry, entry_shards
@@ -21,7 +21,9 @@ from twinsift._io.values import spelled
 from twinsift._settings.read import ReadSettings
 from twinsift.errors import InputError, TwinsiftWarning
 
-_DIMENSION = re.compile(rb'dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>]*+(?<!/)>\s*<[^/]')
+_CHUNK_BYTES = 1 << 20
+_LONGEST_TAG = 200
 
 
 def workbook_shards(
@@ -97,17 +99,24 @@ def _check_size(stream: BinaryIO, file: StoredFile) -> None:
         for member in members:
             if member.filename.startswith("xl/worksheets/"):
                 with archive.open(member) as xml:
-                    _check_extent(xml.read(4096), file.name)
+                    _check_extent(xml, file.name)
 
 
-def _check_extent(head: bytes, name: str) -> None:
-    if found := _DIMENSION.search(head):
-        width = sum((letter - 64) * 26**power for power, letter in enumerate(found[1][::-1]))
-        if width * int(found[2]) > MAX_SHEET_CELLS:
+def _check_extent(xml: IO[bytes], name: str) -> None:
+    """The extent that a sheet declares may be absent, and counts cells that are only formatted."""
+    column, row, tail = b"", 0, b""
+    while chunk := xml.read(_CHUNK_BYTES):
+        if cells := _FILLED_CELL.findall(tail + chunk):
+            letters, numbers = map(set, zip(*cells, strict=True))
+            column = max(column, *letters, key=lambda letters: (len(letters), letters))
+            row = max(row, *map(int, numbers))
+        tail = chunk[-_LONGEST_TAG:]
+        width = sum((letter - 64) * 26**power for power, letter in enumerate(column[::-1]))
+        if width * row > MAX_SHEET_CELLS:
             raise InputError(
-                f"{name} has a sheet that reaches cell {(found[1] + found[2]).decode()}, past the "
-                f"limit of {MAX_SHEET_CELLS:,} cells. Delete its unused rows and columns, "
-                "or save it as CSV."
+                f"{name} has a sheet that reaches cell {column.decode()}{row}, past the "
+                f"limit of {MAX_SHEET_CELLS:,} cells. Delete any stray cells far from the "
+                "table, or save it as CSV."
             )
 
 

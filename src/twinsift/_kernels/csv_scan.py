@@ -60,12 +60,13 @@ def _closing_quote(data: U8, at: int, length: int) -> tuple[int, int]:
 
 @kernel
 def split_records(
-    data: U8, length: int, final: bool, delimiter: int, records: I64, cells: I32
+    data: U8, length: int, final: bool, delimiter: int, padded: bool, records: I64, cells: I32
 ) -> tuple[int, int, int]:
     """Find the whole records in `data[:length]`. Returns their count, bytes and lines.
 
     records (n, 6): see START; the scan stops when it is full.
     cells (length + 1, 3): the start and end of each cell's content, and whether it was quoted.
+    Spaces before a quote are dropped, and if `padded` so are those before any cell.
     A cell whose quotes do not close is read as bare text. Unless the delimiter is a tab, where
     that is a convention, its record is BROKEN.
     """
@@ -88,7 +89,7 @@ def split_records(
                 broken |= (not quoted) & (delimiter != 0x09)
             if not quoted:
                 end = _bare_end(data, start, length, delimiter)
-                start, at = at if end > start else end, end
+                start, at = start if padded | (end == start) else at, end
             cells[cell, 0], cells[cell, 1], cells[cell, 2] = start, end, quoted
             cell += 1
             if end > start:
