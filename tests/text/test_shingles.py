@@ -23,6 +23,7 @@ texts = st.one_of(
     st.text(AWKWARD, min_size=20, max_size=90),
     st.text("aB3 -я中", min_size=50, max_size=200),
     st.text("aя", min_size=10, max_size=80),
+    st.text("ЀЁАПРЯаяёџѠ Z.«", min_size=30, max_size=150),
 )
 
 
@@ -66,6 +67,18 @@ def test_every_character_that_normalising_changes_or_moves():
     ]
     batch = [f"a{character}\u0316" for character in moving]
     assert_hashes_stand_for_shingles(batch + [normalise(text) for text in batch], "word:1")
+
+
+@pytest.mark.parametrize("shingle", ["word:1", "char:1"])
+def test_every_cyrillic_character_at_every_place_in_a_block(shingle):
+    batch = [
+        f"{'x' * before}Я{chr(point)}Ё {chr(point)}"
+        for point in range(0x400, 0x480)
+        for before in (0, 1, 59, 60, 61, 62, 63)
+    ]
+    # After a Greek letter, the same characters are folded by table.
+    by_table = [f"λ {normalise(text)}" for text in batch]
+    assert_hashes_stand_for_shingles(batch + by_table, shingle)
 
 
 def test_character_pairs_of_the_textbook_example():

@@ -60,6 +60,33 @@ def _fold_ascii(builder: Any, folded: Any, to: Any, window: Any) -> Any:
     return mask_of(builder, builder.icmp_signed("<", block, filled(0)))
 
 
+@operation(types.uint64, None, types.int64, None)
+def _fold_cyrillic(builder: Any, folded: Any, to: Any, window: Any) -> Any:
+    """Add the letters U+0400 to U+045F to what `_fold_ascii` wrote. Both bytes keep their places.
+
+    Returns the mask of the bytes that begin any other character beyond ASCII.
+    """
+    block, after = (read_block(builder, window, ir.IntType(64)(at)) for at in range(2))
+    shifted = ir.Constant(ir.VectorType(ir.IntType(32), BLOCK), [BLOCK, *range(BLOCK - 1)])
+    before = builder.shuffle_vector(block, filled(0), shifted)
+
+    def within(vector: Any, first: int, last: int) -> Any:
+        return builder.icmp_unsigned("<=", builder.sub(vector, filled(first)), filled(last - first))
+
+    leads, follows = within(block, 0xD0, 0xD0), within(before, 0xD0, 0xD0)
+    lower = block
+    # Capitals all begin with D0. For each row of 16: its second bytes, and how both bytes change.
+    for first, lead_step, step in ((0x80, 1, 0x10), (0x90, 0, 0x20), (0xA0, 1, 0xE0)):
+        for is_part, second, by in ((leads, after, lead_step), (follows, block, step)):
+            chosen = builder.and_(is_part, within(second, first, first + 15))
+            lower = builder.add(lower, builder.select(chosen, filled(by), filled(0)))
+    plain = read_block(builder, folded, to)
+    write_block(builder, folded, to, builder.select(within(block, 0x80, 0xFF), lower, plain))
+    small = builder.and_(within(block, 0xD1, 0xD1), within(after, 0x80, 0x9F))
+    others = builder.and_(within(block, 0xC0, 0xFF), builder.not_(builder.or_(leads, small)))
+    return mask_of(builder, others)
+
+
 @operation(types.void, None)
 def _decode(builder: Any, window: Any) -> None:
     """For every byte of the block, the code point that would start there."""
@@ -99,7 +126,8 @@ def fold(data: U8, start: int, end: int, table: U64, window: U8, folded: U8, wan
     length = 0
     trouble = 0
     mark_end, mark_class = -1, 0
-    for at in range(start, end, BLOCK):
+    at = start
+    while at < end:  # Each block starts a character.
         if at + BLOCK + 8 <= len(data):
             copy_block(window, 0, data, at)
             store64(window, BLOCK, load64(data, at + BLOCK))
@@ -109,8 +137,15 @@ def fold(data: U8, start: int, end: int, table: U64, window: U8, folded: U8, wan
         inside = ~u64(0) >> u64(BLOCK - count)
         high = _fold_ascii(folded, length, window) & inside
         if not high:
-            length += count
+            at, length = at + BLOCK, length + count
             continue
+        cyrillic = window[u64(trailing_zeros(high))] | 1 == 0xD1
+        if cyrillic and not _fold_cyrillic(folded, length, window) & inside:
+            count -= (count == BLOCK) & (window[BLOCK - 1] >= 0xC0)
+            at, length = at + count, length + count
+            continue
+        overhang = (load64(window, BLOCK) & u64(0xC0C0C0)) ^ u64(0xFF808080)
+        at += BLOCK + trailing_zeros(overhang) // 8
         length += trailing_zeros(high)
         leads = (~high | ~bytes_below(window, 0, 0xC0)) & inside & (high | (u64(0) - high))
         _decode(window)

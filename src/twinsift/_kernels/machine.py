@@ -119,6 +119,15 @@ def bytes_below(builder: Any, data: Any, at: Any, byte: Any) -> Any:
     return mask_of(builder, builder.icmp_unsigned("<", block, _splat(builder, byte)))
 
 
+@operation(types.int64, None, types.int64)
+def run_length(builder: Any, data: Any, at: Any) -> Any:
+    """How many non-zero bytes begin at `at`, counting no further than half a block."""
+    half = ir.VectorType(_I8, BLOCK // 2)
+    found = builder.load(_address(builder, data, at, half), align=1)
+    zeros = builder.bitcast(builder.icmp_unsigned("==", found, ir.Constant(half, None)), _I32)
+    return builder.zext(builder.cttz(zeros, ir.Constant(ir.IntType(1), 0)), _I64)
+
+
 @operation(types.int64, types.uint64)
 def trailing_zeros(builder: Any, value: Any) -> Any:
     """The position of the lowest set bit, or 64 for zero."""

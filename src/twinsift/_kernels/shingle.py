@@ -15,6 +15,7 @@ from twinsift._kernels.machine import (
     bytes_equal,
     folded_product,
     load64,
+    run_length,
     store64,
     trailing_zeros,
     u64,
@@ -23,8 +24,9 @@ from twinsift._kernels.machine import (
 # Each holds a byte that UTF-8 never uses, so no text cancels it to zero.
 _LEFT = u64(0x9E37FFB97F4A7C15)
 _RIGHT = u64(0xD6E8FEB86659FD93)
-# Read at 16 - n, the mask of the first n bytes.
-_PREFIX = np.array([0xFF] * 16 + [0] * 16, np.uint8)
+# The two words of a mask of the first n of 16 bytes.
+_LOW = np.array([256 ** min(n, 8) - 1 for n in range(17)], np.uint64)
+_HIGH = np.array([256 ** max(n - 8, 0) - 1 for n in range(17)], np.uint64)
 
 
 @kernel
@@ -77,22 +79,16 @@ def _hash_tokens(folded: U8, length: int, hashes: U64, total: int) -> int:
             at = block + trailing_zeros(starts)
             starts &= starts - u64(1)
             value = u64(0)
-            count = _run_length(folded, at)
+            count = run_length(folded, at)
             while count > 16:
                 value = _absorb(value, load64(folded, at), load64(folded, at + 8))
                 at += 16
-                count = _run_length(folded, at)
-            low = load64(folded, at) & load64(_PREFIX, 16 - count)
-            high = load64(folded, at + 8) & load64(_PREFIX, 24 - count)
+                count = run_length(folded, at)
+            low = load64(folded, at) & _LOW[u64(count)]
+            high = load64(folded, at + 8) & _HIGH[u64(count)]
             hashes[u64(total)] = _absorb(value, low, high)
             total += 1
     return total
-
-
-@inlined
-def _run_length(folded: U8, at: int) -> Any:
-    """Non-zero bytes from `at`, counting no further than 31."""
-    return trailing_zeros((bytes_equal(folded, at, 0) & u64(0xFFFFFFFF)) | u64(1 << 31))
 
 
 @inlined
@@ -108,7 +104,7 @@ def _hash_characters(folded: U8, length: int, hashes: U64, total: int) -> int:
         lead = folded[u64(at)]
         width = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
         if lead or (total > first and folded[u64(at + 1)]):
-            character = load64(folded, at) & load64(_PREFIX, 16 - width)
+            character = load64(folded, at) & _LOW[u64(width)]
             hashes[u64(total)] = _absorb(u64(0), character, u64(0))
             total += 1
         at += width
