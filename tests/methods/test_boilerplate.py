@@ -75,7 +75,7 @@ def test_a_much_copied_article_is_found_inside_a_template():
 
 def test_pages_of_nothing_but_boilerplate_still_match_each_other():
     rng = random.Random(3)
-    pages = site(rng, ["", "", *(texts.article(rng, 60) for _ in range(30))]) + ["", None]
+    pages = [*site(rng, ["", "", *(texts.article(rng, 60) for _ in range(30))]), "", None]
     result = twinsift.dedup(pages, ignore_boilerplate=True)
     assert result.duplicates["id"].to_pylist() == [1]
     assert result.summary["empty"] == 2

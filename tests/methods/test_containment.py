@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import found, reference, texts, weighted
+from tests.support import found, texts, weighted
 from twinsift._kernels.winnow import mark_bits, winnow
 
 runs = st.lists(st.lists(st.integers(1, 2**64 - 1), max_size=40), max_size=4)
@@ -82,7 +82,7 @@ def test_a_shared_excerpt_links_no_articles():
 
 
 def assert_as_brute_force(articles):
-    expected = reference.all_pairs(articles, 0.8, measure=reference.containment)
+    expected = weighted.overlaps(articles, 0.8, containment=True)
     listed = found.pairs(articles, method="containment", threshold=0.8)
     assert listed.items() <= expected.items()
     assert len(listed) >= 0.98 * len(expected) > 20

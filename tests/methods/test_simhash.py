@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 import twinsift
-from tests.support import found, reference, texts
+from tests.support import found, texts, weighted
 from twinsift._methods import simhash
 from twinsift._methods.tables import choose_tables, layouts
 from twinsift._settings.match import MAX_DISTANCE
@@ -84,7 +84,7 @@ def test_pairs_are_within_the_distance_and_then_confirmed(keywords):
     close = within(fingerprints_of(articles, keywords=keywords), 8)
     unconfirmed = {pair: 1 - apart / 64 for pair, apart in close.items()}
     assert found.pairs(articles, confirm=False, **options) == unconfirmed
-    jaccard = reference.all_pairs(articles, 0.95)
+    jaccard = weighted.overlaps(articles, 0.95)
     confirmed = {pair: jaccard[pair] for pair in close.keys() & jaccard}
     assert 0 < len(confirmed) < len(close)
     assert found.pairs(articles, threshold=0.95, **options) == confirmed
@@ -123,8 +123,8 @@ def test_inputs_with_and_without_text_are_refused(tmp_path):
 
 def test_quality_on_chinese_news(shared):
     """On a part, since segmenting is slow. benchmarks/methods.py measures the whole file."""
-    articles = found.news(shared, "zh-events")[:400]
-    jaccard = reference.all_pairs(articles, 0.5)
+    articles = [text for text in found.news(shared, "zh-events") if len(text) < 800][:900]
+    jaccard = weighted.overlaps(articles, 0.5)
     by_keywords = found.pairs(articles, method="simhash", keywords=20, confirm=False)
     assert len(by_keywords.keys() & jaccard) >= 0.85 * len(by_keywords) > 20
     close = {pair for pair, similarity in jaccard.items() if similarity >= 0.8}

@@ -1,8 +1,8 @@
-"""Terms, weights and SimHash by other means than the product's: plain Python and scikit-learn."""
+"""Terms, similarities and SimHash by other means than ours: plain Python and scikit-learn."""
 
 import numpy as np
 import xxhash
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 from tests.support import reference
 from twinsift._text.words import Stems, segment
@@ -35,8 +35,20 @@ def vectors(texts):
 def cosines(texts, threshold):
     """{(a, b): cosine} for every pair of positions that reaches the threshold."""
     matrix = vectors(texts)[0]
-    scores = np.triu((matrix @ matrix.T).toarray(), 1)
-    return {(a, b): scores[a, b] for a, b in np.argwhere(scores >= threshold - 1e-12).tolist()}
+    return _reaching((matrix @ matrix.T).toarray(), threshold - 1e-12)
+
+
+def overlaps(texts, threshold, containment=False):
+    """`reference.all_pairs` for a corpus too large for that."""
+    matrix = CountVectorizer(analyzer=reference.shingle_list, binary=True).fit_transform(texts)
+    shared = (matrix @ matrix.T).toarray()
+    a, b = np.meshgrid(shared.diagonal(), shared.diagonal())
+    whole = np.minimum(a, b) if containment else a + b - shared
+    return _reaching(shared / np.maximum(whole, 1), threshold)
+
+
+def _reaching(scores, threshold):
+    return {(a, b): scores[a, b] for a, b in np.argwhere(np.triu(scores >= threshold, 1)).tolist()}
 
 
 def simhash(weights, seed=0):
