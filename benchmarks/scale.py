@@ -175,7 +175,7 @@ def _arguments() -> argparse.Namespace:
     add("--count", "articles in the large run", type=int, default=10_000_000)
     add("--baseline", "articles in the small run", type=int, default=1_000_000)
     add("--memory", "twinsift's budget", default="2GB")
-    add("--audit", "documents to audit", type=int, default=2000)
+    add("--audit", "documents to audit", type=int, default=6000)
     add("--pages", "pages on one template", type=int, default=100_000)
     add("--copies", "copies of one text", type=int, default=1_000_000)
     add("--repeat", "runs to take the median of, except at --count", type=int, default=3)

@@ -2,12 +2,13 @@ import random
 from collections import defaultdict
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import twinsift
 from tests.support import large, reference
 from tests.support.texts import article, read_jsonl, write_jsonl
-from twinsift._batch import budget, gather
+from twinsift._batch import budget, gather, sketch
 from twinsift._batch.bucket import _group
 from twinsift._kernels.buckets import CELLS, sort_into_cells
 
@@ -98,3 +99,16 @@ def test_buckets_equal_their_plain_twin(seed):
             expected[key].append(7 + document)
     found = [bucket.tolist() for bucket in np.split(members, sizes.cumsum()[:-1])]
     assert sorted(found) == sorted(bucket for bucket in expected.values() if len(bucket) > 1)
+
+
+def test_sketching_lets_go_of_each_batch_of_texts(tmp_path, monkeypatch):
+    rows = [{"id": f"d{n}", "day": "2024-01-02", "text": f"w{n} " * 9000} for n in range(400)]
+    path = write_jsonl(tmp_path / "long.jsonl", rows)
+    write, held, before = sketch._Piece.write, [], pa.total_allocated_bytes()
+    monkeypatch.setattr(
+        sketch._Piece,
+        "write",
+        lambda *given: held.append(pa.total_allocated_bytes() - before) or write(*given),
+    )
+    twinsift.dedup(path, keep="min:day")
+    assert max(held) < path.stat().st_size / 2

@@ -37,7 +37,7 @@ def sketch_shard(writer: Writer, shard: Shard, shared: Shared[Method], keep: Kee
         counts = keys.offsets[1:] - keys.offsets[:-1]
         piece.add(batch, keys=keys.keys, counts=counts, sketches=keys.sketches)
         if (values := sort_values(keep, batch, method, features)) is not None:
-            piece.order.append(values)
+            piece.order.append(_copied(values))
         if batch.bad:
             bad = bad_rows_table((shard.name, row) for row in batch.bad)
             writer.append_batch("bad", bad.to_batches()[0])
@@ -66,7 +66,7 @@ class _Piece:
             arrays.update(spans=batch.spans)
         for name, array in arrays.items():
             self._arrays[name].append(array)
-        self._ids.append(batch.ids)
+        self._ids.append(_copied(batch.ids))
         self.documents += len(batch)
         self.keys += len(arrays["keys"])
 
@@ -84,6 +84,11 @@ class _Piece:
             values = pa.concat_arrays(self.order)
             writer.append_batch("order", pa.RecordBatch.from_arrays([values], ["value"]))
         return _Piece(self.first + self.documents)
+
+
+def _copied(column: pa.Array) -> pa.Array:
+    """A reader's column may share one buffer with the batch's texts, and keep them all alive."""
+    return pa.concat_arrays([column])
 
 
 def _content_sizes(content: pa.RecordBatch) -> I32:
