@@ -29,7 +29,7 @@ def test_likely_slips_are_pointed_out(label, message):
         (["one", "one"], "only the category 'one'"),
         ([None, None], "no category in 'categories'"),
         (range(501), "501 different categories"),
-        ([[{"name": "sport"}]], "row 1: 'categories' must hold the names"),
+        ([[{"name": "sport"}]], "row 1: 'categories' holds a list of objects"),
     ],
 )
 def test_unusable_labels_are_refused(labels, message):

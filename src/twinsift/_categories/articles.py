@@ -19,7 +19,7 @@ from twinsift._io.values import spelled
 from twinsift._progress import stage
 from twinsift._settings.read import ReadSettings, read_settings
 from twinsift._settings.split import split_options
-from twinsift.errors import InputError, UsageError
+from twinsift.errors import UsageError
 
 # A word of the title or the tags counts as this many of the main text.
 _HEADING_WEIGHT = 3
@@ -64,7 +64,7 @@ class Articles:
             for name, batch in self.corpus.named_batches():
                 self.bad += [(name, row) for row in batch.bad]
                 if len(batch):
-                    ids, labels = batch.ids.to_pylist(), self._labels(name, batch)
+                    ids, labels = batch.ids.to_pylist(), self._labels(batch)
                     yield ArticleBatch(ids, batch.integer_ids, self._texts(batch), labels)
                 advance(batch.size)
 
@@ -76,18 +76,9 @@ class Articles:
             for text, *headings in zip(*columns, strict=True)
         ]
 
-    def _labels(self, name: str, batch: Batch) -> list[list[str]]:
-        labels = []
+    def _labels(self, batch: Batch) -> list[list[str]]:
         cells = batch.columns.get(self.label, pa.nulls(len(batch))).to_pylist()
-        for row, cell in zip(batch.rows, cells, strict=True):
-            try:
-                labels.append(names_in(cell))
-            except ValueError as error:
-                raise InputError(
-                    f"{name}, row {row + 1}: {self.label!r} must hold the names of categories, "
-                    f"but {error}. Check --label."
-                ) from None
-        return labels
+        return [names_in(cell) for cell in cells]
 
 
 @contextmanager

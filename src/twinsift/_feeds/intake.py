@@ -13,7 +13,7 @@ from twinsift._feeds.network import Network
 from twinsift._feeds.page import Page, is_notice, read_page
 from twinsift._feeds.repeats import keeper
 from twinsift._feeds.urls import address, without_tracking
-from twinsift._store import feeds, filings
+from twinsift._store import feeds
 from twinsift._store.documents import Document, Verdict
 from twinsift._store.feeds import Item, Pending
 from twinsift._store.writer import Writer
@@ -62,8 +62,6 @@ def admit(writer: Writer, arrivals: Sequence[Arrival]) -> dict[int, Verdict]:
         verdict = verdicts.get(arrival.pending.number)
         if verdict:
             _fold_by_url(writer, verdict, arrival)
-            if verdict.status == "updated":
-                filings.mark_outdated(writer.db, verdict.number)
         _schedule(writer, arrival, verdict.number if verdict else arrival.pending.stand_in)
     writer.fold_contained([verdict.id for verdict in added.values()])
     return verdicts

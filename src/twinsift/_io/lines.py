@@ -126,8 +126,8 @@ class TextLines(LineReader):
         places = np.flatnonzero(~np.fromiter(map(bytes.isspace, lines), np.bool_, len(lines)))
         kept = [lines[place] for place in places.tolist()]
         faults = {}
-        if not _is_text(written):
-            faults = {row: NOT_DECODED for row, line in enumerate(kept) if not _is_text(line)}
+        if _fault(written):
+            faults = {row: fault for row, line in enumerate(kept) if (fault := _fault(line))}
             kept = [b"" if row in faults else line for row, line in enumerate(kept)]
         bounds = np.column_stack([offsets[places], offsets[places + 1]])
         return Block(
@@ -165,9 +165,13 @@ def text_shards(
     ]
 
 
-def _is_text(written: bytes) -> bool:
+def _fault(written: bytes) -> str | None:
+    if not is_utf8(written):
+        return NOT_DECODED
     # UTF-16 without a byte order mark can be valid UTF-8, but is full of zeros.
-    return b"\0" not in written and is_utf8(written)
+    if b"\0" in written:
+        return "it holds a NUL byte. If the file is UTF-16, say so with --encoding"
+    return None
 
 
 def _texts(lines: list[bytes] | list[bytes | bytearray]) -> pa.Array:

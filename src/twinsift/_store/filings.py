@@ -105,11 +105,6 @@ def outdated(db: Connection, model: int, limit: int) -> list[int]:
     return older or newer
 
 
-def mark_outdated(db: Connection, number: int) -> None:
-    """Have the model read a document again, as its text has changed."""
-    db.execute("UPDATE filings SET model = -1 WHERE number = ?", (number,))
-
-
 def known_categories(db: Connection) -> list[str]:
     """The categories that documents and mappings have, sorted. Only the first of very many."""
     # Hops from each name to the next, where DISTINCT would read a row for every document.
