@@ -9,6 +9,7 @@ from twinsift._store import maintenance
 from twinsift._store.check import check
 from twinsift._store.documents import Document, NotFoundError
 from twinsift._store.engine import Engine
+from twinsift._store.feeds import subscribe
 
 
 @pytest.fixture
@@ -98,6 +99,7 @@ def test_a_full_article_is_never_hidden_behind_its_teaser(writer):
     words = texts.words(random.Random(0), 104)
     add(writer, teaser=" ".join(words[:84]))
     writer.ensure_method("containment")
+    subscribe(writer.db, "https://harbour.example/rss", "https://harbour.example/rss", "Harbour")
     add(writer, full=" ".join(words), quote=" ".join(words[60:]))
     assert verdicts(writer) == {"quote": ("full", "contained")}
     writer.fold_contained(["full"])

@@ -86,13 +86,15 @@ def test_real_news_gets_the_verdicts_of_dedup(folder, shared, name):
         assert add_in_batches(store, documents, [1, 17, 300]) == batch_removals(documents) != {}
 
 
-def both_measures(corpus):
+def both_measures(corpus, has_feeds):
     """Jaccard 0.7 and then containment 0.9, one document at a time."""
     sets, kept, removed = [reference.shingles(text) for text in corpus], [], {}
     for n, own in enumerate(sets):
         inside = {k: reference.containment(own, sets[k]) for k in kept}
         teasers = {k for k in kept if inside[k] >= 0.9 > len(own & sets[k]) / len(own)}
-        similar = {k: reference.jaccard(own, sets[k]) for k in kept if k not in teasers}
+        similar = {
+            k: reference.jaccard(own, sets[k]) for k in kept if not (has_feeds and k in teasers)
+        }
         matches = {k: s for k, s in similar.items() if s >= 0.7} or {
             k: s for k, s in inside.items() if s >= 0.9 and len(own) <= len(sets[k])
         }
@@ -104,8 +106,9 @@ def both_measures(corpus):
     return removed
 
 
-@pytest.mark.parametrize("sizes", [[1], [25], [1000]])
-def test_two_methods_decide_as_if_one_document_came_at_a_time(folder, sizes):
+@pytest.mark.parametrize("has_feeds", [False, True])
+@pytest.mark.parametrize("sizes", [[1, 2, 25], [1000]])
+def test_two_methods_decide_as_if_one_document_came_at_a_time(cli, folder, sizes, has_feeds):
     rng, corpus = random.Random(5), []
     stories = [texts.words(rng, 300) for _ in range(12)]
     for _ in range(160):
@@ -114,7 +117,11 @@ def test_two_methods_decide_as_if_one_document_came_at_a_time(folder, sizes):
             words[rng.randrange(len(words))] = texts.words(rng, 1)[0]
         corpus.append(" ".join(words))
     with Store(folder, method=["minhash", "containment"], recall=0.99999) as store:
-        assert add_in_batches(store, rows(corpus), sizes) == both_measures(corpus)
+        if has_feeds:
+            assert cli("feeds", "add", folder, "https://harbour.example/rss").status == 0
+        expected = both_measures(corpus, has_feeds)
+        assert add_in_batches(store, rows(corpus), sizes) == expected
+        assert expected != both_measures(corpus, not has_feeds)
         assert set(store.export()["method"].to_pylist()) == {None, "minhash", "containment"}
 
 

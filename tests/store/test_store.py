@@ -8,7 +8,11 @@ import pytest
 from tests.support import reference, texts
 from tests.support.stores import removals, rows
 from twinsift import InputError, Store, StoreError, TwinsiftWarning, UsageError
+from twinsift._feeds.filing import catch_up
+from twinsift._review.categories import Choice, choose
 from twinsift._store import loading
+from twinsift._store.actions import Moderator
+from twinsift._store.engine import Engine
 
 
 def test_each_document_gets_a_verdict_and_duplicates_are_kept_whole(store):
@@ -63,6 +67,16 @@ def test_an_update_decides_the_document_and_its_duplicates_afresh(store):
     assert (verdict["status"], verdict["duplicate_of"]) == ("updated", "d3")
     assert removals(store.export()) == {"d0": ("d3", 1.0), "d2": ("d1", 1.0)}
     assert store.query(["rain"])["match"].to_pylist() == ["d1"]
+
+
+def test_an_update_replaces_categories_unless_a_moderator_chose_them(store, folder):
+    store.add([{"id": id, "text": id, "categories": ["old"]} for id in "ab"])
+    with Engine(folder) as engine:
+        catch_up(engine)
+        with engine.write() as writer:
+            choose(writer.db, Choice(1, 0, ["chosen"]), Moderator("browser"))
+    store.add([{"id": id, "text": id * 2, "categories": ["new"]} for id in "ab"], update=True)
+    assert store.export()["categories"].to_pylist() == [["chosen"], ["new"]]
 
 
 def test_inputs_without_ids_overwrite_nothing(store):

@@ -170,13 +170,15 @@ def insert_documents(
 def replace_document(db: Connection, number: int, row: Details, size: int, body: bytes) -> None:
     """Give a stored document a new text and details. It counts as added now.
 
-    Its categories may be a moderator's work, so they stay unless it brings others.
+    Its categories stay unless it brings others, and a moderator's stay even then.
     """
     file = _file_numbers(db, [row])[row.file]
     db.execute(
         """UPDATE documents SET title = ?, url = ?, source = ?, published = ?,
-           categories = coalesce(?, categories), metadata = ?, file = ?, row = ?, added = ?,
-           size = ? WHERE number = ?""",
+           categories = iif(
+               (SELECT state FROM filings WHERE number = documents.number) = 'moderated',
+               categories, coalesce(?, categories)),
+           metadata = ?, file = ?, row = ?, added = ?, size = ? WHERE number = ?""",
         (*row[1:7], file, row.row, time.time(), size, number),
     )
     db.execute("UPDATE texts SET body = ? WHERE number = ?", (body, number))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from sqlite3 import Connection
 
+from twinsift._store.database import scalar
 from twinsift._store.documents import NotFoundError
 
 _REMEMBER_SECONDS = 90 * 86400
@@ -54,6 +55,13 @@ class Pending:
     stand_in: int | None
     """The document that holds the feed's own text until the page is had."""
     attempts: int
+
+
+def takes_feeds(db: Connection) -> bool:
+    """Whether the store has subscriptions, or articles that came from a link."""
+    sql = """SELECT EXISTS (SELECT 1 FROM feeds) OR EXISTS (SELECT 1 FROM pending_items)
+             OR EXISTS (SELECT 1 FROM addresses)"""
+    return bool(scalar(db, sql))
 
 
 def subscribe(db: Connection, url: str, source: str, title: str) -> bool:

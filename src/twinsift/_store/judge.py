@@ -14,6 +14,7 @@ from twinsift._arrays import F64, I64, Bools
 from twinsift._kernels.disputes import spread_disputes
 from twinsift._methods.method import Keys
 from twinsift._store.database import execute_values
+from twinsift._store.feeds import takes_feeds
 from twinsift._store.matchers import key_owners, take_keys, write_sketches
 from twinsift._store.near_misses import record_near_misses
 from twinsift._store.proposals import Barred, Proposal, propose
@@ -103,11 +104,14 @@ class Judge:
         return _Turn(numbers, keys, proposals, matches[first], similarity[first], first[0])
 
     def _behind_teasers(self, turn: _Turn) -> Bools:
-        """Which arrivals hold their match inside them, and do not themselves lie inside it."""
+        """Which arrivals hold their match inside them, and do not themselves lie inside it.
+
+        Only feeds bring teasers. Elsewhere a second method must not cost the first its matches.
+        """
         hidden, matchers = np.zeros(len(turn.numbers), np.bool_), self._view.matchers
         if method := matchers.containment:
             suspect = (turn.matches > 0) & (turn.positions != matchers.methods.index(method))
-            if suspect.any():
+            if suspect.any() and takes_feeds(self._view.db):
                 pairs = (turn.numbers[suspect], turn.matches[suspect])
                 scores = score_documents(self._view.db, method, *pairs)
                 shared = np.rint(scores.similarity * np.minimum(scores.size_a, scores.size_b))

@@ -26,6 +26,8 @@ _TIES = """
     WHERE same_url_as = ?1 OR number = (SELECT same_url_as FROM documents WHERE number = ?1)
     ORDER BY rank DESC
 """
+_ANY_TIES = """SELECT EXISTS (SELECT 1 FROM decisions)
+               OR EXISTS (SELECT 1 FROM documents WHERE same_url_as IS NOT NULL)"""
 
 
 class Decision(NamedTuple):
@@ -53,6 +55,8 @@ class Ruling(NamedTuple):
 
 def tied(db: Connection, numbers: I64 | Sequence[int]) -> list[int]:
     """Those of the documents that have any tie, ascending."""
+    if not scalar(db, _ANY_TIES):
+        return []
     rows = db.execute(
         f"""SELECT number FROM documents AS d WHERE number {AMONG} AND (
                 same_url_as IS NOT NULL

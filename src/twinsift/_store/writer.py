@@ -104,9 +104,10 @@ class Writer(Reader):
         numbers |= self._insert(arrivals, keys, fresh)
         self.tally["empty"] += int(np.count_nonzero(sum(np.diff(k.offsets) for k in keys) == 0))
         found = read_verdicts(self.db, list(numbers.values()))
+        ordered = [numbers[row.id] for row in arrivals.details]
         return [
-            Verdict(n := numbers[row.id], row.id, status, row.file, row.row, *found.get(n, ()))
-            for row, status in zip(arrivals.details, statuses, strict=True)
+            Verdict(number, row.id, status, row.file, row.row, *found.get(number, ()))
+            for number, row, status in zip(ordered, arrivals.details, statuses, strict=True)
         ]
 
     @_atomic
