@@ -162,20 +162,40 @@ def removals(table):
     return [row for row in rows if row["duplicate_of"] is not None]
 
 
+def templated(articles, count=3000):
+    """Pages that share 300 words, each with 70 of its own. One in five edits an earlier page."""
+    rng, pages = random.Random(0), []
+    words = [word for row in articles[:1000] for word in row["text"].split()]
+    for _ in range(count):
+        own = rng.choice(pages)[:-1] if pages and rng.random() < 0.2 else rng.sample(words, 69)
+        pages.append([*own, rng.choice(words)])
+    return [
+        {"id": f"page-{at}", "text": " ".join(words[:150] + own + words[150:300])}
+        for at, own in enumerate(pages)
+    ]
+
+
 def agreement(arguments):
-    """Each news set goes into a store in batches of random sizes."""
-    rng, figures = random.Random(0), {}
+    """Each corpus goes into a store in batches of random sizes."""
+    rng, corpora, figures = random.Random(0), {}, {}
     for path in sorted((arguments.shared / "data/news").glob("*.jsonl.gz")):
         with gzip.open(path) as lines:
-            rows = list(map(json.loads, lines))
+            corpora[path.name] = list(map(json.loads, lines))
+    corpora["one template"] = templated(next(iter(corpora.values())))
+    for name, rows in corpora.items():
         found, start = [], 0
         with tempfile.TemporaryDirectory() as folder, twinsift.Store(folder) as store:
             while start < len(rows):
                 stop = start + int(10 ** rng.uniform(0, 3.3))
                 found += removals(store.add(rows[start:stop]))
                 start = stop
-        same = found == removals(twinsift.dedup(path).duplicates)
-        figures[path.name] = {"duplicates": len(found), "same_as_dedup": same}
+        batch = twinsift.dedup(rows)
+        figures[name] = {
+            "documents": len(rows),
+            "duplicates": len(found),
+            "closed_buckets": batch.summary["closed_buckets"],
+            "same_as_dedup": found == removals(batch.duplicates),
+        }
     return figures
 
 
