@@ -54,6 +54,10 @@ def test_a_page_is_compared_by_its_main_text(tmp_path):
         f"<html><body><script>x=1</script><article><p>{story}</p></article></body></html>"
     )
     assert twinsift.compare(page, f"<p>{story}</p>", html=True).exact
+    assert twinsift.compare(page, story).exact
+    page.write_text("<div>" * 300 + story)
+    with pytest.raises(twinsift.InputError, match=r"page\.html: its HTML is nested"):
+        twinsift.compare(page, story)
 
 
 def test_a_mistyped_file_name_is_not_taken_for_a_text(cli):

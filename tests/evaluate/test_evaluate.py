@@ -83,12 +83,21 @@ def test_rows_without_a_cluster_are_unlisted():
     [
         "id_a,id_b,duplicate,note\n0,2,1,x\n3,0,1,\n0,1,0,\n4,5,0,\n",
         "\ufeffid_a,id_b,duplicate\r\n0,2,TRUE\r\n2,0,Yes\r\n3,0,1.0\r\n0,1,no\r\n4,5,false\r\n1,2,\r\n",
-        "id_a, id_b, duplicate\n0, 2, 1\n3, 0, 1\n0, 1, 0\n4, 5, 0\n1, 1, 1\n",
+        "id_a, id_b, duplicate\n0, 2, 1\n3, 0, 1\n0, 1, 0\n4, 5, 0\n1, 1, 1\n2, 0, 1\n",
     ],
 )
 def test_labels_as_people_save_them(written, tmp_path):
     (tmp_path / "labels.csv").write_text(written, newline="")
     assert figures(twinsift.evaluate(WEATHER, labels=tmp_path / "labels.csv")) == (1, 0.5, 2 / 3)
+
+
+def test_labels_are_read_in_the_given_encoding_and_a_missing_verdict_is_mentioned(cli, tmp_path):
+    news, labels = tmp_path / "news.csv", tmp_path / "labels.csv"
+    news.write_text("id,text\nдом,rain\nлес,Rain!\nюг,snow\n", "cp1251")
+    labels.write_text("id_a,id_b,is_duplicate\nдом,лес,1\n", "cp1251")
+    command = "evaluate", news, "--labels", labels, "--unlisted", "different"
+    outcome = cli(*command, "--encoding", "cp1251", "--json")
+    assert (outcome.json["f1"], "no column 'duplicate'" in outcome.err) == (1, True)
 
 
 def test_labels_in_memory():

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from twinsift._evaluate.measures import measures, settings_of_each
 from twinsift._io.columns import from_strings
+from twinsift._io.formats import format_of
 from twinsift._io.limits import MAX_DOCUMENT_BYTES, MAX_PAGE_BYTES, PAGE_TOO_LARGE, TOO_LARGE
 from twinsift._io.locations import STANDARD_STREAM, absolute, explained, open_location
 from twinsift._methods.statistics import load_statistics
@@ -88,17 +89,16 @@ def compare(
 
 def _text(source: Any, read: ReadSettings) -> str:
     if isinstance(source, str):
-        return main_text(source) if read.html else source
+        return _article(source, "a text") if read.html else source
     if not isinstance(source, os.PathLike):
         raise UsageError(f"compare takes strings or paths, not {type(source).__name__}.")
     name = os.fspath(source)
-    limit, excess = (
-        (MAX_PAGE_BYTES, PAGE_TOO_LARGE) if read.html else (MAX_DOCUMENT_BYTES, TOO_LARGE)
-    )
+    is_page = read.html or format_of(name) == "html"
+    limit, excess = (MAX_PAGE_BYTES, PAGE_TOO_LARGE) if is_page else (MAX_DOCUMENT_BYTES, TOO_LARGE)
     if len(content := _start_of(name, limit + 1)) > limit:
         raise InputError(f"Cannot compare {name}: {excess}. For a corpus, use pairs or dedup.")
-    if read.html and not read.encoding:
-        return main_text(content)
+    if is_page and not read.encoding:
+        return _article(content, name)
     try:
         text = content.decode(read.encoding or "utf-8").removeprefix("\ufeff")
     except UnicodeError as error:
@@ -106,7 +106,14 @@ def _text(source: Any, read: ReadSettings) -> str:
             f"{name} is not plain text in {read.encoding or 'UTF-8'} ({error}). "
             "Name its encoding with --encoding, such as cp1251, gb18030 or utf-16."
         ) from None
-    return _text(text, read)
+    return _article(text, name) if is_page else text
+
+
+def _article(page: bytes | str, name: str) -> str:
+    try:
+        return main_text(page)
+    except InputError as error:
+        raise InputError(f"Cannot compare {name}: {error}.") from None
 
 
 def _start_of(name: str, size: int) -> bytes:

@@ -16,7 +16,7 @@ from twinsift._batch.search import search
 from twinsift._evaluate.audit import keepers
 from twinsift._evaluate.exhaustive import criterion_of
 from twinsift._evaluate.judge import Judgement, Pair, adjusted_rand_index, judge_all, judge_listed
-from twinsift._evaluate.labelled import Documents, Truth, choose_documents, named_ids
+from twinsift._evaluate.labelled import Documents, Truth, choose_documents
 from twinsift._evaluate.labels import Labels, read_labels
 from twinsift._evaluate.sweep import Quality, Sweep
 from twinsift._io.bad_rows import bad_rows_table
@@ -78,7 +78,7 @@ def evaluate(
     _check(labels, cluster, unlisted)
     request = Request.of(split_options(options, EvaluateOptions)[0])
     statistics, sweep = request.load_statistics(), sweep or plot is not None
-    listed = None if labels is None else read_labels(labels)
+    listed = None if labels is None else read_labels(labels, request.read.encoding)
     label_files = [os.fspath(labels)] if isinstance(labels, str | os.PathLike) else []
     read = replace(request.read, columns=(cluster,) if cluster else ())
     with ExitStack() as stack:
@@ -121,7 +121,7 @@ def _check(labels: Any, cluster: str | None, unlisted: str) -> None:
 def _labelled(
     job: Job, listed: Labels | None, cluster: str | None, unlabelled_too: bool
 ) -> tuple[Documents, Truth]:
-    ids = named_ids(listed) if listed else None
+    ids = set(listed.ids) if listed else None
     documents = choose_documents(job.corpus, ids, cluster, unlabelled_too)
     if listed:
         return documents, Truth.of_pairs(listed, documents)

@@ -53,7 +53,7 @@ def choose_documents(
         taken = [
             at
             for at, key in enumerate(names)
-            if unlabelled_too or clusters[at] or (ids is not None and key in ids)
+            if unlabelled_too or clusters[at] or (ids is not None and key.strip() in ids)
         ]
         chosen.ids += (names[at] for at in taken)
         chosen.clusters += (clusters[at] for at in taken)
@@ -140,18 +140,11 @@ def pairs_within(clusters: I32 | I64) -> int:
     return int((sizes * (sizes - 1) // 2).sum())
 
 
-def named_ids(labels: Labels) -> set[str]:
-    """The ids to look for. A space typed after a comma is no part of one."""
-    written = {key for pair in labels.verdicts for key in pair}
-    return written | {key.strip() for key in written}
-
-
 def _places(labels: Labels, documents: Documents) -> dict[str, int]:
     found: dict[str, list[int]] = {}
     for at, key in enumerate(documents.ids):
-        found.setdefault(key, []).append(at)
-    keys = (key for pair in labels.verdicts for key in pair)
-    places = {key: found.get(key) or found.get(key.strip(), []) for key in keys}
+        found.setdefault(key.strip(), []).append(at)
+    places = {key: found.get(key, []) for key in labels.ids}
     if absent := [key for key, at in places.items() if not at]:
         raise InputError(
             f"The input lacks {len(absent):,} of the {len(places):,} ids in {labels.name}, such as "

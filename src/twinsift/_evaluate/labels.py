@@ -1,5 +1,6 @@
 """Labelled pairs, as users keep them in a file or in memory."""
 
+import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -21,21 +22,28 @@ _VERDICTS = {
 class Labels:
     name: str
     verdicts: dict[tuple[str, str], bool]
-    """Whether each pair of ids is a duplicate. No pair is here both ways round."""
+    """Whether each pair of ids is a duplicate. No pair is here both ways round.
+
+    Spaces around an id, as typed after a comma, are no part of it.
+    """
     skipped: int
     """Rows with a blank verdict, or with one id twice."""
 
+    @property
+    def ids(self) -> list[str]:
+        return list(dict.fromkeys(key for pair in self.verdicts for key in pair))
 
-def read_labels(data: Any) -> Labels:
+
+def read_labels(data: Any, encoding: str | None = None) -> Labels:
     """Read `id_a`, `id_b` and `duplicate`. Without the last, every pair is a duplicate."""
     name = os.fspath(data) if isinstance(data, str | os.PathLike) else "the labels"
     verdicts: dict[tuple[str, str], bool] = {}
     skipped = 0
-    for row, (a, b, written) in enumerate(_rows(data, name), 1):
+    for row, (a, b, written) in enumerate(_rows(data, name, encoding), 1):
         verdict = _verdict(written, f"Row {row} of {name}")
         if verdict is None or a == b:
             skipped += 1
-        elif a is None or b is None:
+        elif not a or not b:
             raise InputError(f"Row {row} of {name} lacks an id. Fill in both id_a and id_b.")
         elif verdicts.setdefault((b, a) if (b, a) in verdicts else (a, b), verdict) != verdict:
             raise InputError(
@@ -56,15 +64,20 @@ def as_text(column: pa.Array | pa.ChunkedArray, what: str) -> list[str | None]:
     return values
 
 
-def _rows(data: Any, name: str) -> Iterator[tuple[str | None, ...]]:
+def _rows(data: Any, name: str, encoding: str | None) -> Iterator[tuple[str, ...]]:
     if isinstance(data, list | tuple | set | Iterator):
         data = [_named(row) for row in data]
         if not data:
             return iter(())
-    table = read_table(data, _COLUMNS[:2], optional=_COLUMNS[2:])
+    table = read_table(data, _COLUMNS[:2], optional=_COLUMNS[2:], encoding=encoding)
     columns = {key: as_text(table[key], f"{key} in {name}") for key in table.column_names}
-    columns.setdefault("duplicate", ["1"] * len(table))
-    return zip(*(columns[key] for key in _COLUMNS), strict=True)
+    if "duplicate" not in columns:
+        columns["duplicate"] = ["1"] * len(table)
+        logging.getLogger("twinsift").info(
+            "There is no column 'duplicate' in %s, so every pair there counts as one.", name
+        )
+    rows = zip(*(columns[key] for key in _COLUMNS), strict=True)
+    return (tuple((cell or "").strip() for cell in row) for row in rows)
 
 
 def _named(row: Any) -> Any:
@@ -75,8 +88,8 @@ def _named(row: Any) -> Any:
     return dict(zip(_COLUMNS, [*row, True], strict=False))
 
 
-def _verdict(written: str | None, place: str) -> bool | None:
-    word = (written or "").strip().lower()
+def _verdict(written: str, place: str) -> bool | None:
+    word = written.lower()
     if word not in ("", "nan", *_VERDICTS):
         raise InputError(
             f"{place} has {word[:40]!r} under duplicate. Write 1 or 0, true or false, yes or no."
