@@ -1,4 +1,5 @@
 import gzip
+import json
 import random
 
 import numpy as np
@@ -41,12 +42,23 @@ def test_a_full_audit_counts_exactly_what_was_missed(corpus, matching, keep):
         assert example["similarity"] == matching[pair]
 
 
-def test_the_interval_holds_the_true_recall_under_poor_banding(corpus):
-    should_go = len(reference.removals(corpus, 0.7))
-    runs = [twinsift.dedup(corpus, audit=100, seed=seed, **POOR).summary for seed in range(40)]
-    held = [s["audit"]["low"] <= s["removed"] / should_go <= s["audit"]["high"] for s in runs]
-    assert sum(held) >= 36
-    assert max(summary["audit"]["high"] for summary in runs) < 0.95
+def test_the_interval_holds_the_true_recall_under_poor_banding(corpus, matching):
+    held = 0
+    for seed in range(40):
+        result = twinsift.dedup(corpus, audit=100, seed=seed, **POOR)
+        audit, removed = result.summary["audit"], result.summary["removed"]
+        recall = removed / (removed + len(missed(matching, result.mask, int)))
+        held += audit["low"] <= recall <= audit["high"] < 0.95
+    assert held >= 36
+
+
+def test_on_real_news_the_recall_is_the_share_of_what_brute_force_removes(shared):
+    with gzip.open(shared / "data/news/ko-kakao.jsonl.gz") as lines:
+        news = [json.loads(line)["text"] for line in lines]
+    summary = twinsift.dedup(news, audit=ALL, bands=1, rows=30).summary
+    share = summary["removed"] / len(reference.removals(news, 0.7))
+    assert share < 0.97
+    assert summary["audit"]["recall"] == pytest.approx(share, abs=0.005)
 
 
 def test_a_reference_counts_as_kept_and_is_never_sampled(corpus, matching):

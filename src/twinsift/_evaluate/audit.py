@@ -3,6 +3,9 @@
 A kept document was *missed* when it matches one that was kept before it. The count of removals is
 known, so only the count of misses is estimated. Each sampled document is one trial, however many
 pairs it is in: pairs come in clusters, so an interval over pairs would be too narrow.
+
+The earlier document may have been missed too, and without it the later one might have stayed. So
+where copies form long chains, the misses exceed what an exhaustive run would add to the removals.
 """
 
 from collections.abc import Iterator
