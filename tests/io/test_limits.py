@@ -68,3 +68,5 @@ def test_a_large_document_below_the_limit_is_read(tmp_path):
     large = "word " * 4 * MEGABYTE
     path = saved(tmp_path / "a.jsonl", f'{{"text": "a"}}\n{{"text": "{large}"}}\n{{"text": "b"}}')
     assert texts(path) == ["a", large, "b"]
+    path = saved(tmp_path / "a.csv", f'text,x,y\na,,\r"{large}",,\r\n' + "b,,\n" * 1000 + "c,,")
+    assert texts(path) == ["a", large, *"b" * 1000, "c"]

@@ -34,6 +34,7 @@ from twinsift.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _BLOCK_RECORDS = 1 << 16
+_UNCOUNTED_BYTES = 8 << 20
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,10 @@ def _split(
 ) -> tuple[CsvRows, int, int]:
     """Up to `most` whole records at the start of `buffer`, with the bytes and lines they take."""
     records = np.frombuffer(pa.allocate_buffer(most * 48), np.int64).reshape(-1, 6)
-    cells = np.frombuffer(pa.allocate_buffer((length + 1) * 12), np.int32).reshape(-1, 3)
+    # Room for a cell at every byte costs nothing until a very long row has grown the window.
+    stops = (dialect.delimiter + "\r\n").encode()
+    room = length if length <= _UNCOUNTED_BYTES else sum(buffer.count(s, 0, length) for s in stops)
+    cells = np.frombuffer(pa.allocate_buffer((room + 1) * 12), np.int32).reshape(-1, 3)
     data, delimiter = np.frombuffer(buffer, np.uint8), ord(dialect.delimiter)
     padded = dialect.padded
     count, used, lines = split_records(data, length, final, delimiter, padded, records, cells)

@@ -88,19 +88,20 @@ class _Values:
     def __iter__(self) -> Iterator[list[tuple[int, bytes]]]:
         window = self.window
         while True:
-            text = window.buffer[: window.length].decode(errors="surrogateescape")
-            items, used = self._items(text)
+            items, used = self._items()
             if window.final and self._in_array:
                 raise self._fault("the file ends inside the array, so it may have been cut short")
             yield items
             if window.final:
                 return
             try:
-                window.advance(len(text[:used].encode(errors="surrogateescape")))
+                window.advance(used)
             except OversizedRowError:
                 raise oversized(self.name, self.line) from None
 
-    def _items(self, text: str) -> tuple[list[tuple[int, bytes]], int]:
+    def _items(self) -> tuple[list[tuple[int, bytes]], int]:
+        """The whole values in the window, and the bytes that they take."""
+        text = str(memoryview(self.window.buffer)[: self.window.length], "utf-8", "surrogateescape")
         items: list[tuple[int, bytes]] = []
         at = 0
         while True:
@@ -108,15 +109,16 @@ class _Values:
             start = gap.end() if gap else at
             self.line += text.count("\n", at, start)
             if start == len(text):
-                return items, start
+                break
             if self._punctuation(text[start]):
                 at = start + 1
             elif (at := self._value_end(text, start)) == start:
-                return items, start
+                break
             else:
                 items.append((self.line, self._on_one_line(text[start:at])))
                 self.line += text.count("\n", start, at)
                 self._after_item = self._in_array
+        return items, len(text[:start].encode(errors="surrogateescape"))
 
     def _punctuation(self, character: str) -> bool:
         if character == ("]" if self._in_array else "["):

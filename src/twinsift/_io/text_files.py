@@ -53,14 +53,14 @@ class Window:
 
     def advance(self, used: int) -> None:
         """Drop `used` bytes and read more. If none could be used, the window grows."""
-        rest = self.buffer[used : self.length]
+        rest = memoryview(self.buffer)[used : self.length]
         if used == 0 and not self.final:
             if self.length > MAX_DOCUMENT_BYTES:
                 raise OversizedRowError
             self.buffer = bytearray(min(2 * self.length, MAX_DOCUMENT_BYTES + 2) + PADDING)
         elif len(rest) < WINDOW_BYTES < len(self.buffer) - PADDING:
             self.buffer = bytearray(WINDOW_BYTES + PADDING)
-        self.buffer[: len(rest)] = rest
+        memoryview(self.buffer)[: len(rest)] = rest
         self.length, self.position = len(rest), self.position + used
         self._fill()
 

@@ -65,7 +65,8 @@ def split_records(
     """Find the whole records in `data[:length]`. Returns their count, bytes and lines.
 
     records (n, 6): see START; the scan stops when it is full.
-    cells (length + 1, 3): the start and end of each cell's content, and whether it was quoted.
+    cells (m, 3): the start and end of each cell's content, and whether it was quoted. m must
+    exceed the number of delimiters, line feeds and carriage returns.
     Spaces before a quote are dropped, and if `padded` so are those before any cell.
     A cell whose quotes do not close is read as bare text. Unless the delimiter is a tab, where
     that is a convention, its record is BROKEN.
