@@ -1,15 +1,13 @@
-"""Time the same rows in each format: reading alone on one thread, and the whole `dedup` command."""
+"""Time the same rows in each format: reading alone, and the whole `dedup` command."""
 
 import argparse
 import itertools
 import json
-import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+
+from measure import TWINSIFT, Run, warmed
 
 from twinsift._io.corpus import open_corpus
 from twinsift._io.outputs import Outputs
@@ -24,26 +22,22 @@ def convert(source: Path, target: Path) -> None:
         write_rows(corpus.shards, [None] * len(corpus.shards), outputs.stage(target))
 
 
-def read(path: Path) -> int:
-    with open_corpus(path, read_settings()) as corpus:
-        return sum(map(len, corpus.batches()))
+def read(path: Path) -> tuple[float, int]:
+    """The processor seconds that reading takes once its kernels are loaded, and the documents."""
+    for _ in range(2):
+        start = time.process_time()
+        with open_corpus(path, read_settings()) as corpus:
+            documents = sum(map(len, corpus.batches()))
+    return time.process_time() - start, documents
 
 
-def dedup(path: Path) -> int:
-    report = path.with_name("duplicates.jsonl")
-    command = ["dedup", path, "--threshold", "0.8", "--duplicates", report, "--json"]
-    summary = subprocess.check_output([sys.executable, "-m", "twinsift", *command])
-    return json.loads(summary)["removed"]
-
-
-def best(job: Callable[[], int], runs: int) -> tuple[float, int]:
-    """The least seconds that `job` took, and its answer."""
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        answer = job()
-        times.append(time.perf_counter() - start)
-    return min(times), answer
+def dedup(path: Path, runs: int) -> Run:
+    """The whole job, writing the kept rows in the input's format but uncompressed."""
+    clean, report = path.with_name(f"clean{path.suffixes[0]}"), path.with_name("duplicates.jsonl")
+    options = ["--threshold", "0.8", "-o", clean, "--duplicates", report, "--json"]
+    run = warmed([TWINSIFT, "dedup", path, *options], runs)
+    clean.unlink()
+    return run
 
 
 def main() -> None:
@@ -51,24 +45,27 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="a JSONL file")
     parser.add_argument("--rows", type=int, default=340_000, help="340,000 articles are 1 GB")
     parser.add_argument("--formats", nargs="+", default=FORMATS, help="the first is the yardstick")
-    parser.add_argument("--runs", type=int, default=2)
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "source.jsonl")
         with arguments.corpus.open("rb") as lines, source.open("wb") as copy:
             copy.writelines(itertools.islice(lines, arguments.rows))
-        print("| Format | MB | Reading, s | dedup, s | Against the first | Documents | Removed |")
-        print("|---|---|---|---|---|---|---|")
+        print(
+            "| Format | MB | Reading, CPU s | dedup, CPU s | dedup, s | Against the first "
+            "| Documents | Removed |\n|---|---|---|---|---|---|---|---|"
+        )
         yardstick = None
         for suffix in arguments.formats:
             path = Path(folder, f"rows.{suffix}")
             convert(source, path)
-            reading, documents = best(partial(read, path), arguments.runs)
-            whole, removed = best(partial(dedup, path), arguments.runs)
-            yardstick = yardstick or whole
+            reading, documents = read(path)
+            run = dedup(path, arguments.runs)
+            yardstick = yardstick or run.seconds
             print(
-                f"| {suffix} | {path.stat().st_size / 1e6:,.0f} | {reading:.2f} | {whole:.2f} "
-                f"| {whole / yardstick:.2f} | {documents:,} | {removed:,} |",
+                f"| {suffix} | {path.stat().st_size / 1e6:,.0f} | {reading:.2f} "
+                f"| {run.cpu_seconds:.2f} | {run.seconds:.2f} | {run.seconds / yardstick:.2f} "
+                f"| {documents:,} | {json.loads(run.stdout)['removed']:,} |",
                 flush=True,
             )
             path.unlink()
