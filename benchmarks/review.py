@@ -1,8 +1,9 @@
 """Time every screen and decision of the review page on a large store.
 
 A real `twinsift serve` answers on 127.0.0.1. A decision's time includes the screen that follows it.
-Everything is timed twice: while the server is still giving the stored articles their suggestions
-in the background, and once it has finished. The first request of each kind counts like any other.
+Everything is timed three times: while the server is still giving the stored articles their
+suggestions in the background, once it has finished, and while it applies changed mappings to a
+seventh of them. The first request of each kind counts like any other.
 The scratch store, and for a while a copy of the corpus, lie under TMPDIR.
 """
 
@@ -96,6 +97,8 @@ class Moderator:
         if turn % 3 == 0:
             self.undo("undo a pair", page, "/")
         self.file()
+
+    def remap(self, turn: int) -> None:
         back = "/mappings"
         mapping = {"tag": f"section {turn % 7}", "to": "topic 0", "back": back}
         self.undo("undo a mapping", self.ask("map a tag", back, mapping), back)
@@ -116,9 +119,11 @@ def hidden_fields(page: str) -> dict[str, list[str]]:
     return dict(fields)
 
 
-def measure(client: httpx.Client, texts: list[str], title: str) -> None:
+def measure(client: httpx.Client, texts: list[str], title: str, *, remap: bool = False) -> None:
     moderator = Moderator(client)
     for turn, text in enumerate(texts):
+        if remap:
+            moderator.remap(turn)
         moderator.work(text, turn)
     print(f"\n{title:<36}{'median':>8}{'slowest':>9}")
     for name, times in moderator.milliseconds.items():
@@ -143,7 +148,8 @@ def main() -> None:
             while STILL_FILING.search(client.get("/categories").text):
                 time.sleep(2)
             print(f"\nFiling took {time.perf_counter() - started:.0f} s.")
-            measure(client, texts[-options.rounds :], "With every article read")
+            measure(client, texts[-options.rounds :], "With every article filed")
+            measure(client, texts[: options.rounds], "While mappings are being applied", remap=True)
 
 
 if __name__ == "__main__":

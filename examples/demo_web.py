@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 EXAMPLES = Path(__file__).parent
+LABELLED = ["labelled.csv", "labelled_local.csv"]
 TWINSIFT = [sys.executable, "-m", "twinsift"]
 
 
@@ -17,7 +18,7 @@ def fill(store: Path) -> None:
     for command in (
         ["store", "add", store, EXAMPLES / "news.jsonl", EXAMPLES / "review.jsonl"],
         ["store", "add", store, EXAMPLES / "unlabelled.csv"],
-        ["categories", "train", EXAMPLES / "labelled.csv", "--model", store],
+        ["categories", "train", *(EXAMPLES / name for name in LABELLED), "--model", store],
     ):
         subprocess.run([*TWINSIFT, *command, "--quiet"], check=True)
 

@@ -138,6 +138,12 @@ def test_the_suggested_threshold_separates_the_decisions(pairs, verdicts, above,
     assert above < found(pairs).suggested.threshold <= at_most
 
 
+def test_the_suggested_threshold_goes_no_lower_than_the_decided_pairs(pairs):
+    for name, same in {"far": True, "near": True, "weak": False}.items():
+        decide(pairs, name, same)
+    assert found(pairs).suggested.threshold == 0.62
+
+
 def test_a_match_by_address_says_nothing_about_the_threshold(pairs):
     a, b = pair_sharing(random.Random(2), 20, 40)
     add(pairs, [Document(id="url-a", text=a), Document(id="url-b", text=b)])

@@ -10,9 +10,10 @@ from fastapi.testclient import TestClient
 
 from tests.support.newsroom import add, number, stored
 from tests.support.texts import article
+from twinsift._feeds.filing import BATCH
 from twinsift._store.documents import Document
 from twinsift._web.app import create_app
-from twinsift._web.page.templating import score, web_link
+from twinsift._web.page.templating import chance, score, web_link
 
 SCREENS = [
     "/",
@@ -140,6 +141,22 @@ def test_lists_show_everything_once_over_their_pages(engine, client):
     assert members == [f"s7/{copy}" for copy in range(1, 30)]
 
 
+def test_a_changed_mapping_reaches_every_stored_article_and_so_does_its_undo(engine, client):
+    count, tags = BATCH + 150, {"tags": ["Goal"]}
+    add(engine, [Document(id=f"{n}", text=f"{n}", metadata=tags) for n in range(count)])
+    assert f"{count} articles" in settled(client, "/mappings")
+
+    def categories():
+        settled(client, "/mappings")
+        with engine.read() as reader:
+            return [each.categories for each in reader.documents(list(range(1, count + 1)))]
+
+    client.post("/mappings", data={"tag": "goal", "to": "sport"})
+    assert categories() == [["sport"]] * count
+    client.post("/history/1/undo")
+    assert categories() == [[]] * count
+
+
 def test_a_story_without_a_title_is_listed_by_its_opening(engine, client):
     add(engine, [Document(id=id, text="Rain is expected at the weekend") for id in "ab"])
     assert walk(client, "/clusters") == ["Rain is expected at the weekend"]
@@ -190,3 +207,7 @@ def test_a_near_miss_never_shows_as_the_threshold():
         "0.570",
         "1.000",
     ]
+
+
+def test_a_probability_never_shows_as_a_certainty():
+    assert [chance(value) for value in (0.004, 0.5, 0.994, 0.999)] == ["<1%", "50%", "99%", ">99%"]

@@ -128,7 +128,7 @@ def test_setting_categories(desk, visit):
     me = visit()
     me.send("g", "c")
     suggested = me.reads(".card[aria-current] .name")
-    shares = [int(share[:-1]) for share in me.reads(".card[aria-current] .share")]
+    shares = [int(share.strip("<>%")) for share in me.reads(".card[aria-current] .share")]
     assert (suggested[0], len(shares), shares) == ("sport", 3, sorted(shares, reverse=True))
     me.press("1", "2", "3", "t")
     me.type("a fourth")
@@ -168,7 +168,7 @@ def test_bulk_leaves_the_suggestions_that_are_not_sure_enough(desk, visit):
     add(desk, [Document(id="vague", text="goal bank planet opera")])
     give_model(desk)
     me = visit("/categories")
-    shares = [int(share[:-1]) for share in me.reads(".option:first-of-type .share")]
+    shares = [int(share.strip("<>%")) for share in me.reads(".option:first-of-type .share")]
     assert shares[0] < 50 <= min(shares[1:])
     me.tab_to("[name=least]")
     me.send("ArrowDown", "Escape", "Shift+A")

@@ -21,7 +21,7 @@ from twinsift.errors import UsageError
 MAX_CATEGORIES = 3
 MAX_CATEGORY_CHARACTERS = 100
 # Small enough that other writers never wait long.
-BATCH = 500
+BATCH = 200
 
 
 def category_names(names: Iterable[str]) -> list[str]:
@@ -67,9 +67,9 @@ def file_articles(engine: Engine, numbers: Sequence[int]) -> None:
                 refile(writer.db, fresh)
 
 
-def follow_mappings(db: Connection) -> None:
+def follow_mappings(db: Connection, size: int = BATCH) -> None:
     """Refile a batch of the documents whose mappings have changed."""
-    for filing in filings.get_filings(db, mappings.take_to_refile(db, BATCH)):
+    for filing in filings.get_filings(db, mappings.take_to_refile(db, size)):
         refile(db, filing)
 
 
@@ -90,7 +90,7 @@ def catch_up(engine: Engine, *, batches: int | None = None, size: int = BATCH) -
 def _next_batch(engine: Engine, size: int) -> Callable[[], None] | None:
     with engine.read() as reader:
         if mappings.any_to_refile(reader.db):
-            return partial(_file_remapped, engine)
+            return partial(_file_remapped, engine, size)
         if numbers := filings.unfiled(reader.db, size):
             return partial(_file_new, engine, numbers)
         if numbers := filings.outdated(reader.db, model_stamp(engine), size):
@@ -98,9 +98,9 @@ def _next_batch(engine: Engine, size: int) -> Callable[[], None] | None:
     return None
 
 
-def _file_remapped(engine: Engine) -> None:
+def _file_remapped(engine: Engine, size: int) -> None:
     with engine.write() as writer:
-        follow_mappings(writer.db)
+        follow_mappings(writer.db, size)
 
 
 def _file_new(engine: Engine, numbers: Sequence[int]) -> None:

@@ -14,7 +14,7 @@ from twinsift._store.engine import Engine
 from twinsift.errors import TwinsiftError
 
 # Filing competes with requests for the GIL, so it works in short turns between them.
-_TURN_ARTICLES = 100
+_TURN_ARTICLES = 50
 _QUIET_SECONDS = 0.02
 _LONGEST_PAUSE_SECONDS = 0.5
 

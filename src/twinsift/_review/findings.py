@@ -38,6 +38,9 @@ def _best(judged: list[Judged], threshold: float) -> Quality | None:
         return None
     similarities, same, _ = map(np.array, zip(*telling, strict=True))
     edges = np.union1d(np.arange(101) / 100, [threshold])
+    # Nothing is known of pairs under the lowest one decided, so suggest nothing down there.
+    lowest = edges[edges <= min(similarities.min(), threshold)][-1]
+    edges = np.union1d([0], edges[edges >= lowest])
     sweep = Sweep(edges, tally(edges, similarities[same]), tally(edges, similarities[~same]))
     best, present = sweep.best(), sweep.at(threshold)
     return best if best.f1 > present.f1 else present

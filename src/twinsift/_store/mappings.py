@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from sqlite3 import Connection
 
 from twinsift._store.database import scalar
@@ -39,19 +41,14 @@ def any_mappings(db: Connection) -> bool:
 
 def list_unmapped(db: Connection, limit: int, *, among: int = -1) -> list[Unmapped]:
     """The tags that no mapping covers, the most used first, of the `among` most used or of all."""
-    rows = db.execute(
-        """
-        SELECT source, tag, articles FROM (
-            SELECT * FROM tags INDEXED BY tags_by_frequency ORDER BY articles DESC LIMIT ?
-        ) AS t
-        WHERE tag != '' AND NOT EXISTS (
+    query = """
+        SELECT source, tag, articles, tag != '' AND NOT EXISTS (
             SELECT 1 FROM mappings WHERE source IN (t.source, '') AND tag IN (t.tag, '')
         )
-        ORDER BY articles DESC LIMIT ?
-        """,
-        (among, limit),
-    )
-    return [Unmapped(*row) for row in rows]
+        FROM tags AS t INDEXED BY tags_by_frequency ORDER BY articles DESC LIMIT ?
+    """
+    with closing(db.execute(query, (among,))) as rows:
+        return list(islice((Unmapped(*row) for *row, unmapped in rows if unmapped), limit))
 
 
 def put_mapping(db: Connection, mapping: Mapping) -> None:

@@ -8,7 +8,7 @@ from twinsift._review.categories import typed_categories
 from twinsift._review.mappings import change_mapping
 from twinsift._store.feeds import list_feeds
 from twinsift._store.filings import known_categories
-from twinsift._store.mappings import list_mappings, list_unmapped
+from twinsift._store.mappings import any_to_refile, list_mappings, list_unmapped
 from twinsift._web.page.categories import FILING_WAIT_SECONDS
 from twinsift._web.page.forms import Cursor, SentForm
 from twinsift._web.page.visit import CurrentVisit, Visit, screens
@@ -32,9 +32,12 @@ def feeds(visit: CurrentVisit, start: Cursor = 0) -> Response:
 
 @router.get("/mappings")
 def mappings(visit: CurrentVisit, start: Cursor = 0) -> Response:
-    # Tags are counted as articles are filed.
-    visit.clerk.file().wait(FILING_WAIT_SECONDS)
-    return _mappings_screen(visit, start)
+    with visit.engine.read() as reader:
+        remapping = any_to_refile(reader.db)
+    filing = visit.clerk.file()
+    # Tags are counted as new articles are filed, which comes after any remapping.
+    filing.wait(0 if remapping else FILING_WAIT_SECONDS)
+    return _mappings_screen(visit, start, busy=filing.running)
 
 
 @router.post("/mappings")
@@ -45,7 +48,7 @@ def change(visit: CurrentVisit, form: SentForm) -> Response:
             to = [] if form.text("remove") else typed_categories(writer.db, form.text("to"))
             change_mapping(writer.db, source, tag, seen, to, visit.moderator)
     except (InputError, UsageError) as error:
-        return _mappings_screen(visit, 0, status=status_of(error), alert=str(error))
+        return _mappings_screen(visit, 0, busy=False, status=status_of(error), alert=str(error))
     visit.clerk.file()
     return visit.go(form.text("back"))
 

@@ -56,6 +56,13 @@ def score(similarity: float) -> str:
     return f"{math.floor(round(similarity * 1000, 6)) / 1000:.3f}"
 
 
+def chance(probability: float) -> str:
+    """A model is never certain, so rounding must not say that it is."""
+    return (
+        "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
+    )
+
+
 def moment(seconds: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(seconds))
 
@@ -75,6 +82,7 @@ TEMPLATES = jinja2.Environment(
 TEMPLATES.filters |= {
     "as_typed": as_typed,
     "capped": lambda count: f"{count:,}{'+' if count >= MOST_COUNTED else ''}",
+    "chance": chance,
     "counted": counted,
     "language": language,
     "moment": moment,
