@@ -58,9 +58,8 @@ def score(similarity: float) -> str:
 
 def chance(probability: float) -> str:
     """A model is never certain, so rounding must not say that it is."""
-    return (
-        "<1%" if probability < 0.005 else ">99%" if probability >= 0.995 else f"{probability:.0%}"
-    )
+    shown = f"{probability:.0%}"
+    return {"0%": "<1%", "100%": ">99%"}.get(shown, shown)
 
 
 def moment(seconds: float) -> str:
