@@ -5,23 +5,34 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import twinsift
 from tests.support import found, texts, weighted
 from twinsift._kernels.winnow import mark_bits, winnow
 
+SEED = 0x243F6A8885A308D3
 runs = st.lists(st.lists(st.integers(1, 2**64 - 1), max_size=40), max_size=4)
 
 
-@given(runs, st.integers(1, 20))
-def test_winnowing_equals_its_plain_twin(lists, window):
+def mixed(hashes):
+    return weighted.folded_product(sum(hashes) % 2**64 ^ SEED, weighted.MIX)
+
+
+def winnowed(run, span, window):
+    phrases = [mixed(run[at : at + span]) for at in range(len(run) - span + 1)]
+    starts = range(max(1, len(phrases) - window + 1) if phrases else 0)
+    return {min(phrases[at : at + window]) * weighted.MIX % 2**64 for at in starts}
+
+
+@given(runs, st.integers(1, 20), st.integers(1, 10), st.integers(0, 20))
+def test_winnowing_equals_its_plain_twin(lists, window, span, short):
     offsets, hashes = found.packed(lists)
-    least, keys = np.empty(40, np.uint64), np.empty(len(hashes) + len(lists), np.uint64)
+    least, keys = np.empty(40, np.uint64), np.empty(2 * len(hashes) + len(lists), np.uint64)
     bounds, windows = np.empty_like(offsets), np.full(len(lists), window)
-    winnow(offsets, hashes, windows, np.uint64(0), least, bounds, keys)
+    winnow(offsets, hashes, windows, span, short, np.uint64(SEED), least, bounds, keys)
     for run, listed in zip(lists, found.unpacked(bounds, keys), strict=True):
-        mixed = [weighted.folded_product(value, weighted.MIX) for value in run]
-        starts = range(max(1, len(run) - window + 1) if run else 0)
-        expected = {min(mixed[at : at + window]) * weighted.MIX % 2**64 for at in starts}
-        assert set(listed) == expected | ({sum(mixed) % 2**64} if run else set())
+        singles = winnowed(run, 1, window) if len(run) < short else set()
+        assert set(listed) == winnowed(run, span, window) | singles | {mixed(run)} or not run
+        assert bool(listed) == bool(run)
 
 
 @given(runs)
@@ -48,6 +59,29 @@ def test_an_excerpt_of_a_long_article_is_found(length, edits):
     removed = found.removals(excerpts(500, length, edits), method="containment")
     assert removed.items() <= {(n + 1, n) for n in range(0, 1000, 2)}
     assert len(removed) >= 495
+
+
+@pytest.mark.parametrize(("threshold", "edits"), [(0.9, 1), (0.8, 2), (0.5, 5)])
+def test_recall_holds_when_edits_cut_the_shortest_excerpt_into_even_pieces(threshold, edits):
+    articles = excerpts(500, 52 + edits)
+    for at in range(1, 1000, 2):
+        words = articles[at].split()
+        cuts = {len(words) * (n + 1) // (edits + 1) for n in range(edits)}
+        articles[at] = " ".join(word for n, word in enumerate(words) if n not in cuts)
+    assert len(found.removals(articles, method="containment", threshold=threshold)) >= 495
+
+
+def test_short_texts_meet_however_few_shingles_they_have():
+    words = texts.words(random.Random(0), 40)
+    articles = [" ".join(words), " ".join(words[10:15]), " ".join(words[20:30])]
+    assert found.removals(articles, method="containment") == {1: 0, 2: 0}
+
+
+def test_a_stock_phrase_makes_no_candidates():
+    rng = random.Random(0)
+    phrase = texts.article(rng, 10)
+    articles = [f"{texts.article(rng, 60)} {phrase} {texts.article(rng, 60)}" for _ in range(400)]
+    assert twinsift.dedup(articles, method="containment").summary["closed_buckets"] == 0
 
 
 def test_pairs_say_which_text_is_inside():

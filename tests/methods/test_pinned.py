@@ -72,7 +72,7 @@ def test_statistics_of_format_1_still_serve():
     [
         ("simhash", "9c8edd8a99b56197"),
         ("tfidf", "d864436fb620e1ab"),
-        ("containment", "bf56e36640a02226"),
+        ("containment", "3a0d7acd4b1d078c"),
         ("exact", "8f8109d5226ee247"),
     ],
 )
