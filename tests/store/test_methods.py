@@ -92,9 +92,8 @@ def both_measures(corpus, has_feeds):
     for n, own in enumerate(sets):
         inside = {k: reference.containment(own, sets[k]) for k in kept}
         teasers = {k for k in kept if inside[k] >= 0.9 > len(own & sets[k]) / len(own)}
-        similar = {
-            k: reference.jaccard(own, sets[k]) for k in kept if not (has_feeds and k in teasers)
-        }
+        barred = teasers if has_feeds else ()
+        similar = {k: reference.jaccard(own, sets[k]) for k in kept if k not in barred}
         matches = {k: s for k, s in similar.items() if s >= 0.7} or {
             k: s for k, s in inside.items() if s >= 0.9 and len(own) <= len(sets[k])
         }

@@ -70,3 +70,11 @@ def test_refusals_name_the_cause_and_change_nothing(cli, folder, news, tmp_path)
     assert (reseeded.status, "--seed 0, not 4" in reseeded.err) == (2, True)
     summary = cli("store", "add", folder, changed, "--update", "--json").json
     assert (summary["added"], summary["updated"]) == (1, 1)
+
+
+def test_bad_rows_are_set_aside_and_counted(cli, folder, tmp_path):
+    path = tmp_path / "mixed.jsonl"
+    path.write_text('{"id": "a", "text": "rain"}\n{"id":\n')
+    for command, *output in (["add"], ["query", "-o", tmp_path / "found.csv"]):
+        outcome = cli("store", command, folder, path, *output, "--bad-rows", tmp_path / "bad.csv")
+        assert (outcome.status, "1 bad row set aside" in outcome.err) == (0, True)

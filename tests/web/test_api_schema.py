@@ -22,7 +22,7 @@ def described(tmp_path_factory):
         yield schemathesis.openapi.from_asgi("/openapi.json", app, headers=TOKEN)
 
 
-# Only these: other routes fetch the URLs that they are given.
+# Not POST /api/links, which fetches the URLs that it is given.
 @pytest.mark.parametrize(
     ("method", "path"),
     [
@@ -32,6 +32,7 @@ def described(tmp_path_factory):
         ("DELETE", "/api/documents/{id}"),
         ("GET", "/api/health"),
         ("GET", "/metrics"),
+        ("GET", "/feed.atom"),
     ],
 )
 def test_no_request_causes_a_server_error(described, method, path):

@@ -30,6 +30,7 @@ def serve(store: str, host: str, port: int, token: str | None, allow_private: bo
     with needs_extra("serve", "Serving a store"):
         from twinsift._web.app import create_app
         from twinsift._web.server import address_of, listen, server_for
+    from twinsift._review.rehearsal import rehearse
     from twinsift._store.engine import Engine
 
     with (
@@ -37,8 +38,7 @@ def serve(store: str, host: str, port: int, token: str | None, allow_private: bo
         Engine(store, create=True, timeout=_WAIT_SECONDS) as engine,
     ):
         app = create_app(engine, token=token and token.strip(), allow_private=allow_private)
-        # Kernels load now, rather than during the first request.
-        engine.search(["warm"])
+        rehearse(engine)
         with engine.read() as reader:
             documents, _ = reader.counts()
         url = address_of(listener)

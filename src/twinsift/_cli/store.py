@@ -106,11 +106,12 @@ def query(
         write = reading.report(output)
         write(reading.query(engine, threshold, top))
     summary = {name: reading.tally[name] for name in ("documents", "matched", "matches")}
-    summarise(
-        summary | {"bad_rows": len(reading.bad_rows)},
+    summary["bad_rows"] = len(reading.bad_rows)
+    found = (
         f"{counted(summary['documents'], 'document')}: {summary['matched']:,} found in the store. "
-        f"Wrote {counted(summary['matches'], 'row')} to {output}.",
+        f"Wrote {counted(summary['matches'], 'row')} to {output}."
     )
+    summarise(summary, "\n".join([found, *_set_aside(summary)]))
 
 
 @store.command()
@@ -252,14 +253,17 @@ def _added(summary: dict[str, int], seconds: float) -> str:
     ]
     if summary["empty"]:
         lines.append(f"Kept as empty, with nothing to compare: {summary['empty']:,}.")
-    if summary["bad_rows"]:
-        lines.append(f"{counted(summary['bad_rows'], 'bad row')} set aside.")
+    lines += _set_aside(summary)
     if summary["closed_buckets"]:
         lines.append(
             f"{counted(summary['closed_buckets'], 'crowded bucket')} closed, as happens when pages "
             "share a template. --recall does not cover those buckets."
         )
     return "\n".join(lines)
+
+
+def _set_aside(summary: dict[str, int]) -> list[str]:
+    return [f"{counted(summary['bad_rows'], 'bad row')} set aside."] if summary["bad_rows"] else []
 
 
 def _say_removed(count: int) -> None:

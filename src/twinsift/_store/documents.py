@@ -105,7 +105,7 @@ def number_of(db: Connection, id: str) -> int:
 
 
 def ids_by_number(db: Connection, numbers: I64 | Sequence[int]) -> dict[int, str]:
-    sql = f"SELECT number, id FROM documents WHERE number {AMONG}"
+    sql = "SELECT number, documents.id FROM json_each(?) CROSS JOIN documents ON number = value"
     return dict(db.execute(sql, (listed(numbers),)))
 
 

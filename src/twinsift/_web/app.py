@@ -7,7 +7,9 @@ from fastapi import FastAPI, Request, Security
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
 
+from twinsift._io.limits import TOO_DEEP
 from twinsift._review.clerk import Clerk
 from twinsift._store.arrivals import storable
 from twinsift._store.engine import Engine
@@ -64,6 +66,7 @@ def create_app(engine: Engine, *, token: str | None = None, allow_private: bool 
         app.include_router(router)
     app.exception_handler(TwinsiftError)(_refuse)
     app.exception_handler(RequestValidationError)(_refuse_invalid)
+    app.exception_handler(400)(_refuse_unreadable)
     app.add_middleware(Guard, token=token)
     app.add_middleware(metrics.Timing, metrics=app.state.metrics)
     return app
@@ -71,6 +74,15 @@ def create_app(engine: Engine, *, token: str | None = None, allow_private: bool 
 
 async def _refuse(_request: Request, error: TwinsiftError) -> JSONResponse:
     return JSONResponse({"detail": storable(str(error))}, status_of(error))
+
+
+async def _refuse_unreadable(_request: Request, error: HTTPException) -> JSONResponse:
+    causes = {
+        UnicodeDecodeError: "The body is not UTF-8. Encode it so, and send it again.",
+        RecursionError: f"The body cannot be read: {TOO_DEEP}.",
+    }
+    named = (said for kind, said in causes.items() if isinstance(error.__cause__, kind))
+    return JSONResponse({"detail": next(named, error.detail)}, 400)
 
 
 async def _refuse_invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
