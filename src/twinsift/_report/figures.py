@@ -39,13 +39,16 @@ def histogram(similarity: F64, least: float) -> list[Bar]:
     """The last bar is for similarity 1 alone."""
     edges = thresholds_from(least, _MOST_BINS)
     counts = np.histogram(similarity, [*edges, 2])[0].tolist()
-    return [Bar(f"{edge:.3g}", count) for edge, count in zip(edges, counts, strict=True)]
+    return [Bar(f"{edge:.2f}", count) for edge, count in zip(edges, counts, strict=True)]
 
 
 def stricter(similarity: F64, least: float, distance: int | None) -> list[Bar]:
     """The removals that reach each threshold, or each smaller `distance`, beside the others."""
     if distance is None:
-        steps = {f"{edge:g}": edge for edge in thresholds_from(least, _MOST_THRESHOLDS)}
+        steps = {
+            np.format_float_positional(edge, min_digits=2): edge
+            for edge in thresholds_from(least, _MOST_THRESHOLDS)
+        }
     else:
         steps = {str(bits): 1 - bits / 64 for bits in range(distance, -1, -1)}
     reached = {label: int((similarity >= edge).sum()) for label, edge in steps.items()}

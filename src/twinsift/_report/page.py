@@ -11,6 +11,7 @@ from twinsift._batch.search import Search
 from twinsift._io.outputs import Destination
 from twinsift._report import figures
 from twinsift._report.exhibits import exhibits
+from twinsift._settings.banding import candidate_probability
 from twinsift._settings.match import APPLIES_TO, MatchSettings, flag
 
 _LONGEST_NAME = 120
@@ -31,14 +32,13 @@ def write_report(
     )
     environment.filters.update(number="{:,}".format, name=_shortened, floored=_floored)
     catalog, settings = found.catalog, found.method.settings
-    files = [
-        catalog.shards[at].name for at in catalog.first_shards if at >= catalog.reference_shards
-    ]
+    firsts = catalog.first_shards.tolist()
+    files = [catalog.shards[at].name for at in firsts if at >= catalog.reference_shards]
     page = environment.get_template("report.html").render(
         summary=summary,
         files=files[:_NAMED_FILES],
         more_files=len(files[_NAMED_FILES:]),
-        several_inputs=len(catalog.first_shards) > 1,
+        several_inputs=len(firsts) > 1,
         settings=_options(settings, summary),
         **(_findings(found, removals) if len(removals) else {}),
     )
@@ -68,6 +68,9 @@ def _options(settings: MatchSettings, summary: dict[str, Any]) -> dict[str, Any]
     unused = {name for name, methods in APPLIES_TO.items() if settings.method not in methods}
     unused |= {"content", "bucket_limit", *(_TEXT_OPTIONS if settings.content == "sets" else ())}
     unused |= set() if settings.confirm else {"threshold", "shingle"}
+    if settings.bands and settings.rows:
+        chance = candidate_probability(settings.threshold, settings.bands, settings.rows)
+        unused |= {"recall"} if chance < settings.recall else set()
     names = [name for name in [*settings.to_dict(), "keep", "linkage"] if name not in unused]
     return {flag(name): summary[name] for name in names if summary[name] is not None}
 
