@@ -20,7 +20,8 @@ from twinsift._batch.job import Job, open_job
 from twinsift._batch.removals import Removals
 from twinsift._batch.search import Search, search
 from twinsift._io.compression import split_suffix
-from twinsift._io.outputs import Destination, is_stream
+from twinsift._io.locations import is_stream
+from twinsift._io.outputs import Destination
 from twinsift._io.rows import write_rows
 from twinsift._io.writers import check_format
 from twinsift._progress import stage

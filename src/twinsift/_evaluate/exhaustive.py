@@ -100,6 +100,7 @@ class Searcher:
                 scratch, batch.fingerprints, ranks, self._searched + 1, start, self._hits,
             )  # fmt: skip
             if count:
-                probes, documents, similarity = (part[:count] for part in self._hits)
-                yield Hits(probes.copy(), documents + self._searched, similarity.copy())
+                probes, documents, similarity = self._hits
+                documents = documents[:count] + self._searched
+                yield Hits(probes[:count].copy(), documents, similarity[:count].copy())
         self._searched += len(batch)

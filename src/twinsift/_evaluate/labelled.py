@@ -124,13 +124,12 @@ class Truth:
 
     def are_duplicates(self, earlier: I32, later: I32) -> Bools:
         """A pair that is not listed is not."""
-        same: Bools
         if self.clusters is not None:
-            same = self.clusters[earlier] == self.clusters[later]
-        else:
-            listed, asked = self.a << 32 | self.b, earlier.astype(np.int64) << 32 | later
-            at = listed.searchsorted(asked).clip(max=len(listed) - 1)
-            same = (listed[at] == asked) & self.duplicate[at]
+            together: Bools = self.clusters[earlier] == self.clusters[later]
+            return together
+        listed, asked = self.a << 32 | self.b, earlier.astype(np.int64) << 32 | later
+        at = listed.searchsorted(asked).clip(max=len(listed) - 1)
+        same: Bools = (listed[at] == asked) & self.duplicate[at]
         return same
 
 
