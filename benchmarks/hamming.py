@@ -113,7 +113,7 @@ def main() -> None:
     parser.add_argument("--peers", default=sys.executable, help="a Python that has the peers")
     parser.add_argument("--sizes", type=int, nargs="+", default=[517_152, 10_000_000])
     parser.add_argument("--distance", type=int, default=3)
-    parser.add_argument("--patience", type=float, default=60, help="seconds to allow each run")
+    parser.add_argument("--patience", type=float, default=120, help="seconds to allow each run")
     parser.add_argument("--one", nargs=4, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.one:

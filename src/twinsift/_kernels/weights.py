@@ -2,9 +2,28 @@
 
 import math
 
+import numpy as np
+
 from twinsift._arrays import F64, I32, I64, U64
 from twinsift._kernels.jit import called, inlined, kernel
-from twinsift._kernels.machine import u64
+from twinsift._kernels.machine import i64, u64
+
+_LN_2 = 0.6931471805599453
+_ROOT_OF_HALF = math.sqrt(0.5)
+_SERIES = tuple(1 / odd for odd in range(19, 0, -2))
+
+
+@kernel
+def take_logarithms(values: F64) -> None:
+    """In place, by plain arithmetic: the last bit of a library's depends on the processor."""
+    for at in range(len(values)):
+        exponent = (np.float64(values[at] * _ROOT_OF_HALF).view(i64) >> 52) - 1022
+        near_one = i64(np.float64(values[at]).view(i64) - (exponent << 52)).view(np.float64)
+        ratio = (near_one - 1) / (near_one + 1)
+        series = 0.0
+        for coefficient in _SERIES:
+            series = series * (ratio * ratio) + coefficient
+        values[at] = exponent * _LN_2 + 2 * ratio * series
 
 
 @kernel

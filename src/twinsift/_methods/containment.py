@@ -61,9 +61,9 @@ class Containment:
 def _winnowing(settings: MatchSettings) -> tuple[int, int]:
     """The shingles in a phrase, and the widest window that keeps --recall.
 
-    An edit spoils at least `shingle_size - 1` shingles, which limits the pieces that the shared ones
-    can lie in. A phrase takes half an average piece. A window of w keeps 2/(w + 1) of the phrases,
-    and a pair needs one shared phrase kept.
+    An edit spoils at least `shingle_size - 1` shingles, which limits the pieces that the shared
+    ones can lie in. A phrase takes half an average piece. A window of w keeps 2/(w + 1) of the
+    phrases, and a pair needs one shared phrase kept.
     """
     shared = settings.threshold * SHORTEST_EXCERPT
     spoiled = settings.shingle_size - 1

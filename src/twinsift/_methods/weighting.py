@@ -1,6 +1,5 @@
 """TF-IDF weights: (1 + ln count) x (1 + ln((1 + documents) / (1 + frequency))), at unit length."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,14 +7,11 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from twinsift._arrays import F64, I32, I64, U64, offsets_of
-from twinsift._kernels.weights import choose_heaviest, scale_runs, weigh_terms
+from twinsift._kernels.weights import choose_heaviest, scale_runs, take_logarithms, weigh_terms
 from twinsift._methods.frequencies import pools_of
 from twinsift._methods.method import Statistics
 from twinsift._text.numbering import Numbering
 from twinsift._text.terms import count_terms
-
-_LN_2 = 0.6931471805599453
-_SERIES_TERMS = 10
 
 
 @dataclass(frozen=True)
@@ -65,13 +61,6 @@ class Weighting:
 
 
 def _ln(values: NDArray[np.number]) -> F64:
-    """The logarithm by plain arithmetic. The last bit of `np.log` depends on the processor."""
-    exponents = np.frexp(values * math.sqrt(0.5))[1]
-    near_one = np.ldexp(values.astype(np.float64), -exponents)
-    ratio = (near_one - 1) / (near_one + 1)
-    series, square = np.zeros(len(values)), ratio * ratio
-    for odd in range(2 * _SERIES_TERMS - 1, 0, -2):
-        series *= square
-        series += 1 / odd
-    result: F64 = exponents * _LN_2 + 2 * ratio * series
-    return result
+    logarithms = values.astype(np.float64)
+    take_logarithms(logarithms)
+    return logarithms
