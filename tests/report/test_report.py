@@ -50,8 +50,8 @@ def test_the_figures_are_those_of_the_run(tab, tmp_path):
 
 def test_a_recall_that_the_given_banding_cannot_reach_is_not_shown(tmp_path):
     twinsift.dedup(["rain", "rain"], bands=2, rows=12, report=tmp_path / "run.html")
-    page = (tmp_path / "run.html").read_text()
-    assert ("--bands" in page, "--recall" in page) == (True, False)
+    shown = (tmp_path / "run.html").read_text()
+    assert ("--bands" in shown, "--recall" in shown) == (True, False)
 
 
 def test_differences_are_marked_and_the_keyboard_opens_them_on_a_phone(tab, tmp_path):
