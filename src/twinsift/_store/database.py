@@ -35,9 +35,11 @@ _PRAGMAS = (
     "fullfsync = ON",
     "foreign_keys = ON",
     "temp_store = MEMORY",
-    "cache_size = -32768",
     "journal_size_limit = 67108864",
 )
+_WRITER_CACHE_KIB = 32 << 10
+# Queries seldom read one page twice, and filling fresh memory costs more than the read does.
+_READER_CACHE_KIB = 2 << 10
 
 
 class Database:
@@ -48,7 +50,8 @@ class Database:
             raise UsageError(f"timeout must be seconds, or None to wait for ever, not {timeout!r}.")
         self.folder = folder
         self._timeout = timeout
-        self._idle: deque[Connection] = deque()
+        self._idle_readers: deque[Connection] = deque()
+        self._idle_writers: deque[Connection] = deque()
         self._turn = threading.Lock()
         self._closed = False
 
@@ -76,7 +79,7 @@ class Database:
         """
         with self.locked():
             versions = range(self.version() + 1, FORMAT_VERSION + 1)
-            with self.connection() as db:
+            with self.connection(writing=True) as db:
                 db.execute("PRAGMA journal_mode = WAL")
                 db.executescript(
                     f"BEGIN IMMEDIATE; {''.join(map(_script, versions))}"
@@ -91,26 +94,27 @@ class Database:
     @contextmanager
     def transaction(self, *, writing: bool = False) -> Iterator[Connection]:
         """One snapshot. A caller that is `writing` holds `locked`."""
-        with self.connection() as db:
+        with self.connection(writing=writing) as db:
             db.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
             yield db
             db.execute("COMMIT")
 
     @contextmanager
-    def connection(self) -> Iterator[Connection]:
+    def connection(self, *, writing: bool = False) -> Iterator[Connection]:
         """A connection outside any transaction. Whatever it leaves uncommitted is rolled back."""
         if self._closed:
             raise StoreError(f"The store {self.folder} has been closed. Open it again.")
+        idle = self._idle_writers if writing else self._idle_readers
         try:
             try:
-                db = self._idle.pop()
+                db = idle.pop()
             except IndexError:
-                db = self._connect()
+                db = self._connect(_WRITER_CACHE_KIB if writing else _READER_CACHE_KIB)
             try:
                 yield db
             finally:
                 db.rollback()
-                self._idle.append(db)
+                idle.append(db)
         except (sqlite3.DatabaseError, OSError) as error:
             if explained := self._explain(error):
                 raise explained from error
@@ -132,7 +136,7 @@ class Database:
 
     def vacuum(self) -> None:
         """Rewrite the file without its free pages. Readers go on meanwhile."""
-        with self.locked(), self.connection() as db:
+        with self.locked(), self.connection(writing=True) as db:
             # The copy that VACUUM works on is as large as the store.
             db.execute("PRAGMA temp_store = FILE")
             try:
@@ -143,8 +147,9 @@ class Database:
 
     def close(self) -> None:
         self._closed = True
-        while self._idle:
-            self._idle.pop().close()
+        for idle in (self._idle_readers, self._idle_writers):
+            while idle:
+                idle.pop().close()
 
     def _lock_file(self) -> BinaryIO:
         try:
@@ -172,11 +177,11 @@ class Database:
             "Try again when that has finished."
         )
 
-    def _connect(self) -> Connection:
+    def _connect(self, cache_kib: int) -> Connection:
         db = sqlite3.connect(
             self.folder / DATABASE_NAME, timeout=60, isolation_level=None, check_same_thread=False
         )
-        for pragma in _PRAGMAS:
+        for pragma in (*_PRAGMAS, f"cache_size = -{cache_kib}"):
             db.execute(f"PRAGMA {pragma}")
         return db
 
