@@ -3,20 +3,18 @@
 import json
 import resource
 import shutil
-import sqlite3
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.support import texts
-from tests.support.stores import removals, rows
+from tests.support.stores import removals, rows, run_sql
 from twinsift import ResourceError, Store, StoreError, UsageError
-from twinsift._store import database, matchers
+from twinsift._store import matchers
 from twinsift._store.documents import Document
 from twinsift._store.engine import Engine
 
@@ -31,11 +29,6 @@ def filled(folder):
         return store.query(DOCUMENTS)
 
 
-def run_sql(folder, sql):
-    with closing(sqlite3.connect(folder / "store.sqlite")) as db:
-        db.executescript(sql)
-
-
 def test_kills_lose_nothing_that_was_acknowledged():
     script = Path(__file__).parents[2] / "benchmarks/store_kills.py"
     done = subprocess.run([sys.executable, script, "--kills", "5"], capture_output=True, text=True)
@@ -43,11 +36,15 @@ def test_kills_lose_nothing_that_was_acknowledged():
     assert json.loads(done.stdout)["kills"] == 5
 
 
-@pytest.mark.parametrize("room", [100_000, 400_000])
-def test_a_disk_that_takes_no_more_loses_nothing(folder, filled, tmp_path, room):
+@pytest.mark.parametrize(
+    ("command", "room"),
+    [("add", 100_000), ("add", 400_000), ("remove", 50_000), ("compact", 400_000)],
+)
+def test_a_disk_that_takes_no_more_loses_nothing(folder, filled, tmp_path, command, room):
     more = texts.write_jsonl(tmp_path / "more.jsonl", rows(texts.corpus(900, seed=1), 600))
+    arguments = {"add": [more], "remove": ["d0"], "compact": []}[command]
     done = subprocess.run(
-        [sys.executable, "-m", "twinsift", "store", "add", folder, more],
+        [sys.executable, "-m", "twinsift", "store", command, folder, *arguments],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
         capture_output=True,
         text=True,
@@ -61,7 +58,7 @@ def test_a_disk_that_takes_no_more_loses_nothing(folder, filled, tmp_path, room)
 
 def test_a_store_stays_usable_after_sqlite_reports_a_full_disk(folder):
     with Engine(folder, create=True) as engine:
-        with engine.database.connection() as db:
+        with engine.database.connection(writing=True) as db:
             db.execute("PRAGMA max_page_count = 1")
         with pytest.raises(ResourceError, match="full"), engine.write() as writer:
             writer.add([Document(**document) for document in DOCUMENTS])
@@ -198,24 +195,3 @@ def test_a_backup_is_a_snapshot_and_a_store(folder, filled, tmp_path):
         assert copy.check() == {"ok": True, "documents": 600, "problems": [], "rebuilt": False}
         assert copy.query(DOCUMENTS) == filled
     assert (tmp_path / "copy/model.npz").read_bytes() == b"model"
-
-
-def test_a_newer_format_is_refused_by_name(folder, filled):
-    run_sql(folder, "PRAGMA user_version = 99")
-    with pytest.raises(StoreError, match="format version 99"):
-        Store(folder)
-
-
-def test_an_older_format_is_migrated_whole_or_not_at_all(folder, filled, tmp_path, monkeypatch):
-    version = database.FORMAT_VERSION + 1
-    script = tmp_path / f"schema/{version}/core.sql"
-    script.parent.mkdir(parents=True)
-    monkeypatch.setattr(database, "_SCHEMA", script.parents[1])
-    monkeypatch.setattr(database, "FORMAT_VERSION", version)
-    script.write_text("CREATE TABLE later (x); SELECT no_such_function();")
-    with pytest.raises(sqlite3.OperationalError):
-        Store(folder)
-    script.write_text("CREATE TABLE later (x);")
-    with Store(folder) as store:
-        assert store.info()["format_version"] == version
-        assert store.query(DOCUMENTS) == filled

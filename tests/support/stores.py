@@ -1,6 +1,8 @@
 """Short ways to fill a store and read its verdicts."""
 
 import itertools
+import sqlite3
+from contextlib import closing
 
 
 def rows(texts, start=0):
@@ -21,3 +23,9 @@ def add_in_batches(store, documents, sizes):
         found |= removals(store.add(batch))
         start += len(batch)
     return found
+
+
+def run_sql(folder, sql):
+    """Run one statement behind a store's back, and return its rows."""
+    with closing(sqlite3.connect(folder / "store.sqlite", isolation_level=None)) as db:
+        return db.execute(sql).fetchall()
