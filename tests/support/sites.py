@@ -108,8 +108,11 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def serving():
+def serving(tls=None):
+    """With an SSL context, the site speaks HTTPS."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         site = server.site = Site()
         site.port = server.server_port
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

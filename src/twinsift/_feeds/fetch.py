@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import ssl
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
@@ -172,6 +173,9 @@ def _connection_failure(name: str, error: aiohttp.ClientConnectorError) -> Fetch
         return RefusedError(f"refused: {cause}; give --allow-private if you trust every link")
     if isinstance(error, aiohttp.ClientConnectorDNSError):
         return FetchError(f"the name {name} cannot be resolved")
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        reason = cause.verify_message.rstrip(".")
+        return FetchError(f"the certificate of {name} is not trusted: {reason}")
     if isinstance(error, aiohttp.ClientSSLError) or not cause.errno:
         return FetchError(f"cannot connect to {name}: {cause}")
     return FetchError(f"cannot connect to {name}: {os.strerror(cause.errno).lower()}")
