@@ -7,7 +7,8 @@ from fastapi.testclient import TestClient
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.sites import page
+from tests.support.sites import Reply, page
+from twinsift._feeds import watchdog
 from twinsift._feeds.mapping import set_mapping
 from twinsift._store.documents import Document
 from twinsift._store.engine import Engine
@@ -47,6 +48,16 @@ def test_links_are_guarded_unless_the_server_says_otherwise(engine, site):
         assert answer.status_code == 422
         assert cause in answer.json()["detail"]
     assert site.asked == []
+
+
+def test_a_page_that_is_very_slow_to_parse_is_refused(engine, site, story, monkeypatch):
+    site["/1"] = Reply("<p>word</p>" * 20_000, headers={"Content-Type": "text/html"})
+    site["/2"] = page(story())
+    api = client(engine, allow_private=True)
+    assert api.post("/api/links", json={"url": site.url("/2")}).status_code == 200
+    monkeypatch.setattr(watchdog, "MAX_PARSE_SECONDS", 0.02)
+    answer = api.post("/api/links", json={"url": site.url("/1")})
+    assert (answer.status_code, "to parse" in answer.text) == (422, True)
 
 
 def test_the_feed_pages_through_kept_articles_of_a_category(engine, story):
