@@ -83,6 +83,37 @@ def test_articles_that_lead_to_one_front_page_or_notice_stay_apart(desk, site, s
     assert {row["text"] for row in desk.rows()} == set(summaries.values())
 
 
+@pytest.mark.parametrize(("notice_words", "summary_words"), [(30, 8), (600, 40)])
+def test_one_notice_behind_several_stories_hides_none(
+    desk, site, story, notice_words, summary_words
+):
+    site.update(dict.fromkeys(["/a", "/b", "/c"], page(story(notice_words))))
+    items = [{"title": n, "link": f"/{n}", "description": story(summary_words)} for n in "abc"]
+    desk.publish("/f", *items)
+    assert desk.poll()["pages_failed"] == 3
+    assert desk.verdicts() == dict.fromkeys("abc")
+
+
+def test_one_article_under_several_headlines_is_no_notice(desk, site, story):
+    text = story()
+    site.update(dict.fromkeys(["/a", "/b", "/c"], page(text)))
+    titles = {"/a": story(10), "/b": story(10), "/c": text[:60]}
+    desk.publish("/f", *({"title": title, "link": link} for link, title in titles.items()))
+    report = desk.poll()
+    assert (report["pages_failed"], report["duplicates"]) == (0, 2)
+
+
+@pytest.mark.parametrize("way", ["redirect", "canonical"])
+def test_stories_led_on_to_a_login_or_section_page_stay_apart(desk, site, story, way):
+    site["/news"] = Reply("<html><body><script>signIn()</script></body></html>")
+    for n in "abc":
+        own = page(story(), head='<link rel="canonical" href="/news">')
+        site[f"/{n}"] = redirect("/news") if way == "redirect" else own
+    desk.publish("/f", *({"title": n, "link": f"/{n}", "description": story(10)} for n in "abc"))
+    desk.poll()
+    assert desk.verdicts() == dict.fromkeys("abc")
+
+
 def test_a_link_that_a_feed_reuses_for_another_story_hides_nothing(desk, site, story):
     for title in ("Monday", "Tuesday"):
         site["/latest"] = page(story())

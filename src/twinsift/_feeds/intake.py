@@ -10,7 +10,8 @@ from twinsift._feeds.fetch import FetchError, Response
 from twinsift._feeds.items import identity
 from twinsift._feeds.limits import MAX_PAGE_ATTEMPTS, back_off
 from twinsift._feeds.network import Network
-from twinsift._feeds.page import Page, is_notice, read_page
+from twinsift._feeds.notices import behind_notices
+from twinsift._feeds.page import Page, read_page
 from twinsift._feeds.repeats import keeper
 from twinsift._feeds.urls import address, without_tracking
 from twinsift._store import feeds
@@ -45,7 +46,7 @@ def fetch_pages(network: Network, crawler: Crawler, items: Sequence[Item]) -> li
             outcomes[link] = read_page(answer) if isinstance(answer, Response) else answer
         except FetchError as error:
             outcomes[link] = error
-    return [_vetted(outcomes[link], item) for link, item in zip(links, items, strict=True)]
+    return _vetted([(item, outcomes[link]) for item, link in zip(items, links, strict=True)])
 
 
 def admit(writer: Writer, arrivals: Sequence[Arrival]) -> dict[int, Verdict]:
@@ -71,10 +72,10 @@ def _article_link(item: Item) -> str | None:
     return item.link if item.link and item.has_page and address(item.link) else None
 
 
-def _vetted(outcome: Outcome, item: Item) -> Outcome:
-    if isinstance(outcome, Page) and is_notice(outcome, item):
-        return FetchError("the page shows a notice in place of the article")
-    return outcome
+def _vetted(visits: Sequence[tuple[Item, Outcome]]) -> list[Outcome]:
+    hidden = behind_notices((item, page) for item, page in visits if isinstance(page, Page))
+    notice = FetchError("the page shows a notice in place of the article")
+    return [notice if (item.source, item.link) in hidden else page for item, page in visits]
 
 
 def _document(writer: Writer, arrival: Arrival) -> Document | None:

@@ -6,18 +6,12 @@ from lxml import etree
 
 from twinsift._feeds.fetch import FetchError, Response
 from twinsift._feeds.markup import parse_html
-from twinsift._feeds.overlap import overlap
 from twinsift._feeds.parse import MAX_TITLE_CHARACTERS
 from twinsift._feeds.strings import one_line, writable
 from twinsift._feeds.urls import address, same_site, web_url, without_tracking
 from twinsift._feeds.watchdog import watchdog
-from twinsift._store.feeds import Item
 from twinsift._text.main_text import main_text
 from twinsift.errors import InputError
-
-_NOTICE_CHARACTERS = 2000
-_SUMMARY_CHARACTERS = 100
-_NOTICE_OVERLAP = 0.05
 
 
 @dataclass(frozen=True)
@@ -49,18 +43,6 @@ def read_page(response: Response) -> Page:
         fetched_url=response.url,
         title=one_line(title or "")[:MAX_TITLE_CHARACTERS],
         text=writable(text),
-    )
-
-
-def is_notice(page: Page, item: Item) -> bool:
-    """Whether the page is a cookie or login notice: short, and unrelated to the feed's summary.
-
-    Taken for the article, it would make every article behind it a duplicate of the first.
-    """
-    return (
-        0 < len(page.text) < _NOTICE_CHARACTERS
-        and len(item.text) >= _SUMMARY_CHARACTERS
-        and overlap(f"{item.title} {item.text}", f"{page.title} {page.text}") < _NOTICE_OVERLAP
     )
 
 

@@ -1,6 +1,7 @@
 """Which of two articles at one URL is kept. Repeats by text are the store's own business."""
 
 from twinsift._feeds.overlap import overlap
+from twinsift._feeds.urls import address, web_url
 from twinsift._store.documents import Stored
 
 # A teaser is shorter than this share of its article.
@@ -11,7 +12,7 @@ _UNRELATED_OVERLAP = 0.2
 
 def keeper(first: Stored, second: Stored) -> Stored | None:
     """The one that the other folds under, or None if they only seem to share a URL."""
-    if _link_was_reused(first, second):
+    if _are_two_stories(first, second):
         return None
     return second if first.duplicate_of == second.id or _is_teaser(first, second) else first
 
@@ -26,12 +27,22 @@ def _is_teaser(short: Stored, full: Stored) -> bool:
     )
 
 
-def _link_was_reused(first: Stored, second: Stored) -> bool:
-    """One feed has put another story behind a link such as /latest."""
+def _are_two_stories(first: Stored, second: Stored) -> bool:
+    """One feed gives them other titles and unrelated texts, and the URL is the home of neither.
+
+    Either it reused a link such as /latest, or both links lead on to a login or section page.
+    """
+    reused = first.metadata.get("link") == second.metadata.get("link")
     return (
         first.source is not None
-        and (first.source, first.metadata.get("link"))
-        == (second.source, second.metadata.get("link"))
+        and first.source == second.source
         and first.title != second.title
+        and (reused or (_was_led_on(first) and _was_led_on(second)))
         and overlap(first.text, second.text) < _UNRELATED_OVERLAP
     )
+
+
+def _was_led_on(article: Stored) -> bool:
+    """A redirect or a canonical link took it away from its own link."""
+    link, url = (web_url(str(found)) for found in (article.metadata.get("link"), article.url))
+    return bool(link and url and address(link) != address(url))
