@@ -179,3 +179,10 @@ def test_retraining_learns_from_moderators_alone_and_shortens_the_queue(engine, 
     with engine.read() as reader:
         assert reader.documents([clear])[0].categories == ["Money"]
     assert len(list(moderated_articles(engine))) == len(labelled)
+
+
+@pytest.mark.parametrize("typed", ["https://Blog.test", "https://новости.test/лента"])
+def test_a_feed_is_mapped_by_the_url_that_was_typed_to_add_it(desk, typed):
+    desk.feeds("add", typed)
+    desk.map("--feed", typed, "--to", "Local")
+    assert [m["source"] for m in desk.map()["mappings"]] == [desk.health()[0]["url"]]

@@ -46,8 +46,25 @@ def test_a_link_that_fails_for_now_is_completed_by_a_poll(desk, site, story):
 )
 def test_a_refused_link_stores_nothing(desk, site, path, options, status, cause):
     site.update({"/1": page("x"), "/robots.txt": Reply("User-agent: *\nDisallow: /closed")})
+    desk.publish("/f")
     outcome = desk.cli("feeds", "submit", desk.store, site.url(path), *options)
     assert outcome.status == status
     assert cause in outcome.err
     assert desk.rows() == []
     assert set(site.asked) <= {"/robots.txt", "/typo"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "submit store a.test/1",
+        "submit store http://a.test/",
+        "add http://a.test/f http://b.test/f",
+    ],
+)
+def test_a_wrong_call_makes_no_store(cli, tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli("feeds", *line.split())
+    assert outcome.status != 0
+    assert "URL" in outcome.err
+    assert list(tmp_path.iterdir()) == []

@@ -18,7 +18,14 @@ if TYPE_CHECKING:
     from twinsift._feeds.poll import Report
     from twinsift._store.feeds import Feed
 
-_store = click.argument("store")
+
+def _not_a_url(_context: click.Context, _parameter: click.Parameter, store: str) -> str:
+    if store.lower().startswith(("http://", "https://")):
+        raise click.BadParameter("it is a URL. Name the store's folder first.")
+    return store
+
+
+_store = click.argument("store", callback=_not_a_url)
 _allow_private = click.option(
     "--allow-private", is_flag=True, help="Also fetch from private and loopback addresses."
 )
@@ -140,12 +147,13 @@ def submit(
     """Fetch one article, and store it as a feed's item would be."""
     with needs_extra("feeds", "Fetching a link"):
         from twinsift._feeds.limits import Limits
-        from twinsift._feeds.submit import submit
+        from twinsift._feeds.submit import checked_link, submit
     from twinsift._store.engine import Engine
 
     limits = Limits(
         allow_private=allow_private, deadline_seconds=_positive_seconds("--deadline", deadline)
     )
+    checked_link(url, categories)  # before a store is made for it
     with Engine(store, create=True) as engine:
         result = submit(engine, url, categories, limits)
     article = result.article

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from sqlite3 import Connection
 
+from twinsift._extras import needs_extra
 from twinsift._feeds.filing import category_names, follow_mappings
 from twinsift._feeds.strings import one_line
 from twinsift._store import feeds, mappings
@@ -40,8 +41,18 @@ def _subject(db: Connection, feed: str | None, tag: str | None) -> tuple[str, st
     if not source and not key:
         raise UsageError("Say what to map: a feed, a tag, or a tag in one feed.")
     if source and not mappings.knows_source(db, source):
-        source = feeds.find_feed(feeds.list_feeds(db), source).source
+        source = feeds.find_feed(feeds.list_feeds(db), _as_subscribed(source)).source
     return source, key
+
+
+def _as_subscribed(name: str) -> str:
+    """A URL in the form that `feeds add` gave it. Other names need no extra."""
+    if "://" not in name:
+        return name
+    with needs_extra("feeds", "Naming a feed by its URL"):
+        from twinsift._feeds.urls import web_url
+
+    return web_url(name) or name
 
 
 def _apply(db: Connection, source: str, tag: str) -> int:

@@ -32,11 +32,17 @@ class Submission:
         return {**fields, "status": self.status, "page_error": self.page_error}
 
 
-def submit(engine: Engine, link: str, categories: Iterable[str], limits: Limits) -> Submission:
-    """Raises InputError, and stores nothing, if the page is refused or missing."""
+def checked_link(link: str, categories: Iterable[str]) -> tuple[str, list[str]]:
+    """The URL and the categories, tidied, if they can be submitted."""
     url, names = typed_url(link), category_names(categories)
     if not address(url):
         raise InputError(f"{without_tracking(url)} is a front page. Give the article's own URL.")
+    return url, names
+
+
+def submit(engine: Engine, link: str, categories: Iterable[str], limits: Limits) -> Submission:
+    """Raises InputError, and stores nothing, if the page is refused or missing."""
+    url, names = checked_link(link, categories)
     item = Item(link=url, has_page=True)
     with open_network(limits) as network:
         [outcome] = fetch_pages(network, Crawler(network.client), [item])
