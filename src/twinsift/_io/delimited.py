@@ -166,7 +166,7 @@ def _find_dialect(
     if any("\ufffd" in cell or "\0" in cell for cell in header):
         raise InputError(f"{name}, line 1: {NOT_DECODED}.")
     if window.buffer[: window.length].strip():
-        wanted.require((), name, filter(None, header))
+        wanted.require_header(name, header)
     return Dialect(usual, (), b""), window.position + window.length, 0
 
 

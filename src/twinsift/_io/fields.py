@@ -91,6 +91,11 @@ class Wanted:
             f"{source} has no column {missing[0]!r}. Its columns are: {listed or 'none'}.{remedy}"
         )
 
+    def require_header(self, source: str, cells: Sequence[str]) -> None:
+        """Refuse a table in which no header was found, by what its likeliest header lacks."""
+        found = self.find(dict.fromkeys(cells), record_fields)
+        self.require(found if self.missing(found) else (), source, filter(None, cells))
+
 
 def record_fields(value: Any) -> Mapping[str, Any]:
     """`Children` for Python values."""

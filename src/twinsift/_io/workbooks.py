@@ -63,7 +63,7 @@ def _sheets(file: StoredFile, wanted: Wanted) -> list[tuple[Any, int, list[str]]
             found.append((sheet, place, rows[place]))
         others += filter(None, likeliest_header(rows))
     if not found:
-        wanted.require((), file.name, others)
+        wanted.require_header(file.name, others)
     return found
 
 
