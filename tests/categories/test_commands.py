@@ -2,6 +2,7 @@ import csv
 import json
 from functools import partial
 
+import pandas as pd
 import pytest
 
 from tests.support.labelled import labelled
@@ -27,7 +28,8 @@ def test_the_commands_agree_with_python(categories, model, tmp_path):
     rows = read_jsonl(tmp_path / "out.jsonl")
     assert rows == model.suggest(fresh).to_pylist()
     assert counts["automatic"] == 30 - counts["waiting"] == sum(bool(r["automatic"]) for r in rows)
-    assert categories("evaluate", "new.jsonl", *saved).json == model.evaluate(fresh)
+    figures = categories("evaluate", "new.jsonl", *saved).json
+    assert figures == model.evaluate(fresh) | {"bad_rows": 0}
     assert categories("evaluate", *saved).json["categories"] == model.summary["categories"]
 
 
@@ -51,14 +53,23 @@ def test_names_cannot_drive_the_terminal(categories, tmp_path):
         assert "\x1b" not in shown
 
 
-def test_a_bad_row_stops_training_unless_set_aside(categories, tmp_path):
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train train.jsonl --model out.npz",
+        "suggest train.jsonl --model model.npz -o out.csv",
+        "evaluate train.jsonl --model model.npz -o out.csv",
+    ],
+)
+def test_a_bad_row_stops_the_job_unless_set_aside(categories, tmp_path, line):
     with (tmp_path / "train.jsonl").open("a") as file:
         file.write("{broken\n")
-    failed = categories("train", "train.jsonl", "--model", "own.npz")
+    failed = categories(*line.split())
     assert (failed.status, "line 151" in failed.err) == (1, True)
-    assert not (tmp_path / "own.npz").exists()
-    done = categories("train", "train.jsonl", "--model", "own.npz", "--bad-rows", "bad.jsonl")
+    assert not list(tmp_path.glob("out.*"))
+    done = categories(*line.split(), "--bad-rows", "bad.jsonl")
     assert done.status == 0
+    assert done.err.endswith("\n1 bad row set aside in bad.jsonl.\n")
     assert [row["line"] for row in read_jsonl(tmp_path / "bad.jsonl")] == [151]
 
 
@@ -72,6 +83,7 @@ def test_a_bad_row_stops_training_unless_set_aside(categories, tmp_path):
         ("suggest new.jsonl --model model.npz -o new.jsonl", 2, "is an input"),
         ("suggest new.jsonl --model absent.npz -o out.csv", 1, "Cannot read absent.npz"),
         ("evaluate new.jsonl --model train.jsonl", 1, "not a category model"),
+        ("evaluate --model model.npz --bad-rows bad.csv", 2, "needs an INPUT"),
         ("topics --model model.npz", 2, "--features lda"),
     ],
 )
@@ -79,6 +91,13 @@ def test_mistakes_are_named(categories, line, status, message):
     outcome = categories(*line.split())
     assert outcome.status == status
     assert message in outcome.err
+
+
+@pytest.mark.parametrize("name", ["bare.csv", "bare.xlsx"])
+def test_a_table_without_labels_is_refused_for_that_column(categories, name):
+    frame = pd.DataFrame({"id": ["a"], "text": ["A late goal."]})
+    (frame.to_csv if name.endswith("csv") else frame.to_excel)(name, index=False)
+    assert "no column 'categories'" in categories("train", name, "--model", "own.npz").err
 
 
 @pytest.fixture

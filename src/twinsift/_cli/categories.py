@@ -89,7 +89,7 @@ def train(inputs: tuple[str, ...], model: str | None, label: str, **options: Any
         summary,
         f"Trained on {counted(summary['articles'], 'article')}. {automatic} of "
         f"{len(summary['categories'])} categories can be automatic.\n"
-        f"Held out: {_verdict(summary)}",
+        f"Held out: {_verdict(summary)}{_set_aside(summary, options)}",
     )
 
 
@@ -114,10 +114,11 @@ def suggest(inputs: tuple[str, ...], model: str, output: str, **options: Any) ->
         write_table(destination, table)
     waiting = int((table["automatic"].combine_chunks().value_lengths().to_numpy() == 0).sum())
     counts = {"articles": len(table), "automatic": len(table) - waiting, "waiting": waiting}
+    counts["bad_rows"] = len(articles.bad)
     summarise(
-        counts | {"bad_rows": len(articles.bad)},
+        counts,
         f"{counted(len(table), 'article')}: {counts['automatic']:,} automatic, "
-        f"{waiting:,} for a moderator.",
+        f"{waiting:,} for a moderator.{_set_aside(counts, options)}",
     )
 
 
@@ -144,6 +145,8 @@ def evaluate(
     from twinsift._io.tables import check_format, write_table
 
     one_use_of_stdout(output, options["bad_rows"])
+    if options["bad_rows"] and not inputs:
+        raise UsageError("--bad-rows needs an INPUT to read. Name one, or drop the option.")
     if output:
         check_format(output)
     trained = load_model(model)
@@ -158,7 +161,8 @@ def evaluate(
     if not output and not wants_json():
         click.echo(_error_table(figures["categories"]))
     tested = counted(figures["articles"], "article" if inputs else "held-out article")
-    summarise(figures, f"{tested}: {_verdict(figures)}")
+    figures = figures | {"bad_rows": len(articles.bad) if articles else 0}
+    summarise(figures, f"{tested}: {_verdict(figures)}{_set_aside(figures, options)}")
 
 
 @categories.command()
@@ -178,6 +182,11 @@ def topics(model: str, top: int) -> None:
             line = f"{row['topic']:>3} {row['share']:>6.1%}  {row['category']}: "
             click.echo(printable(line + " ".join(row["words"])))
     summarise({"topics": rows}, f"{counted(len(rows), 'topic')}.")
+
+
+def _set_aside(summary: dict[str, Any], options: dict[str, Any]) -> str:
+    count = summary["bad_rows"]
+    return f"\n{counted(count, 'bad row')} set aside in {options['bad_rows']}." if count else ""
 
 
 def _verdict(figures: dict[str, Any]) -> str:
