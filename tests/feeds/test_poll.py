@@ -1,3 +1,4 @@
+import base64
 import itertools
 import json
 import subprocess
@@ -87,6 +88,15 @@ def test_a_feeds_password_is_sent_and_never_shown(desk, site):
     desk.feeds("add", site.url("/f", "reader:s3cret@127.0.0.1"))
     assert desk.poll()["added"] == 1
     assert "s3cret" not in json.dumps([desk.health(), desk.rows()])
+
+
+def test_adding_a_feed_again_changes_its_password_and_never_drops_it(desk, site):
+    feed, right = rss({"title": "A"}), "Basic " + base64.b64encode(b"reader:new").decode()
+    site["/f"] = lambda headers: feed if headers["Authorization"] == right else Reply(status=401)
+    for host in ("reader:old@127.0.0.1", "reader:new@127.0.0.1", "127.0.0.1"):
+        desk.feeds("add", site.url("/f", host))
+    report = desk.poll()
+    assert (report["feeds"], report["failed"], report["added"]) == (1, 0, 1)
 
 
 def test_private_addresses_need_the_flag(desk, site):

@@ -65,8 +65,18 @@ def takes_feeds(db: Connection) -> bool:
 
 
 def subscribe(db: Connection, url: str, source: str, title: str) -> bool:
-    """Whether the feed is new. For a known one, this ends any back-off."""
-    if db.execute("UPDATE feeds SET retry_at = NULL WHERE url = ?", (url,)).rowcount:
+    """Whether the feed is new. For a known one, this ends any back-off.
+
+    A new password replaces the old, but the URL as it is shown, without one, takes none away.
+    """
+    known = db.execute(
+        """
+        UPDATE feeds SET url = iif(:url = source, url, :url), retry_at = NULL
+        WHERE source = :source
+        """,
+        {"url": url, "source": source},
+    )
+    if known.rowcount:
         return False
     db.execute("INSERT INTO feeds (url, source, title) VALUES (?, ?, ?)", (url, source, title))
     return True
