@@ -82,6 +82,17 @@ def test_changed_settings_or_input_never_meet_old_work(inputs, tmp_path):
     assert large.outputs(inputs, tmp_path, **reusing) == large.outputs(inputs, tmp_path)
 
 
+def test_work_from_another_stemmer_is_not_resumed(inputs, tmp_path, monkeypatch, created):
+    options = {"method": "tfidf", "work_dir": tmp_path / "work"}
+    with monkeypatch.context() as patched:
+        patched.setattr("twinsift._methods.statistics.term_versions", lambda: {"stemmer": "old"})
+        patched.setattr(Folder, "remove", lambda self: None)
+        twinsift.dedup(inputs, **options)
+    created.clear()
+    twinsift.dedup(inputs, **options)
+    assert {"statistics", "sketch-0"} <= set(created)
+
+
 def test_a_full_disk_is_named_and_leaves_no_output(inputs, tmp_path):
     (tmp_path / "out").mkdir()
     done = subprocess.run(

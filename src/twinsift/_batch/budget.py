@@ -1,9 +1,14 @@
 """Sharing --memory between the driver's arrays and the tasks that run at once."""
 
 import math
+import resource
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from twinsift.errors import ResourceError
+from twinsift.errors import ResourceError, TwinsiftWarning
 
 _MB = 10**6
 # Python, Arrow, Numba and the compiler's leftovers.
@@ -47,3 +52,21 @@ class Budget:
                 f"--memory {self.limit // _MB}MB is too little for {purpose}. "
                 f"Give at least --memory {math.ceil(enough / (100 * _MB)) * 100}MB."
             )
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Warn if the process passes the limit after all, as one huge document can make it."""
+        before = _peak_bytes()
+        yield
+        if self.limit is not None and (peak := _peak_bytes()) > max(self.limit, before):
+            warnings.warn(
+                f"Memory peaked at {peak // _MB}MB, above --memory {self.limit // _MB}MB. The "
+                "budget cannot split a very long document, or free what the calling program holds.",
+                TwinsiftWarning,
+                stacklevel=2,
+            )
+
+
+def _peak_bytes() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024

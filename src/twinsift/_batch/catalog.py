@@ -1,7 +1,7 @@
 """What the sketch stage noted about each document, by its number in the job."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -11,6 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from twinsift._arrays import I32, I64, offsets_of
+from twinsift._batch.spilled import SpilledColumn
 from twinsift._batch.workfile import WorkFile
 from twinsift._io.columns import from_numpy, from_strings, to_numpy
 from twinsift._io.shard import Shard
@@ -25,7 +26,7 @@ class Labels:
 
     documents: I32
     """Ascending."""
-    ids: pa.Array
+    ids: SpilledColumn
     files: I32
     rows: I64
     file_names: pa.Array
@@ -34,7 +35,7 @@ class Labels:
         """The id, file and row of each of these, which must be among `documents`."""
         at = self.documents.searchsorted(documents)
         files = self.file_names.take(from_numpy(self.files[at]))
-        return self.ids.take(from_numpy(at)), files, from_numpy(self.rows[at])
+        return self.ids.take(at), files, from_numpy(self.rows[at])
 
 
 class Catalog:
@@ -77,19 +78,23 @@ class Catalog:
         files, rows = np.empty(len(documents), np.int32), np.empty(len(documents), np.int64)
         rows_before = offsets_of(self._facts("documents") + self._facts("bad_rows"))
         kind = pa.int64() if self._facts("integer_ids").all() else pa.large_string()
-        ids = [pa.nulls(0, kind)]
-        for shard, part, local in self.by_shard(documents):
-            places = rows_before[shard] + self.sketched[shard].read("rows")[local]
-            files[part] = self.files[shard]
-            rows[part] = places - rows_before[self.first_shards[self.files[shard]]] + 1
-            if shard >= self.reference_shards:
-                places -= rows_before[self.reference_shards]
-            found = self._ids(shard, local).cast(kind)
-            ids.append(
-                found.fill_null(from_numpy(places).cast(kind)) if found.null_count else found
-            )
+
+        def named() -> Iterator[pa.Array]:
+            for shard, part, local in self.by_shard(documents):
+                places = rows_before[shard] + self.sketched[shard].read("rows")[local]
+                files[part] = self.files[shard]
+                rows[part] = places - rows_before[self.first_shards[self.files[shard]]] + 1
+                if shard >= self.reference_shards:
+                    places -= rows_before[self.reference_shards]
+                for piece, written in self._ids(shard, local):
+                    found = written.cast(kind)
+                    if found.null_count:
+                        found = found.fill_null(from_numpy(places[piece]).cast(kind))
+                    yield found
+
+        ids = SpilledColumn(named(), kind, self.sketched[0].folder.on_disk)
         names = from_strings(self.shards[shard].name for shard in self.first_shards.tolist())
-        return Labels(documents, pa.concat_arrays(ids), files, rows, names)
+        return Labels(documents, ids, files, rows, names)
 
     def bad_rows(self) -> Iterator[pa.RecordBatch]:
         """The rows that were set aside, with lines counted from the start of their input."""
@@ -123,13 +128,17 @@ class Catalog:
     def _facts(self, name: str) -> I64:
         return np.array([work.facts[name] for work in self.sketched], np.int64)
 
-    def _ids(self, shard: int, local: I64) -> pa.Array:
-        found, first = [], 0
-        for batch in self.sketched[shard].batches("ids"):
-            start, stop = local.searchsorted([first, first + len(batch)])
-            found.append(batch.column(0).take(from_numpy(local[start:stop] - first)))
-            first += len(batch)
-        return pa.concat_arrays(found)
+    def _ids(self, shard: int, local: I64) -> Iterator[tuple[slice, pa.Array]]:
+        return picked((batch.column(0) for batch in self.sketched[shard].batches("ids")), local)
+
+
+def picked(parts: Iterable[pa.Array], wanted: I64) -> Iterator[tuple[slice, pa.Array]]:
+    """For each part of a column: its slice of ascending `wanted`, and the values there."""
+    first = 0
+    for part in parts:
+        start, stop = wanted.searchsorted([first, first + len(part)])
+        yield slice(start, stop), part.take(from_numpy(wanted[start:stop] - first))
+        first += len(part)
 
 
 def read_column(sketched: Sequence[WorkFile], name: str) -> NDArray[Any]:

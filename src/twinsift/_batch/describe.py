@@ -52,11 +52,12 @@ def described(
 def described_rows(catalog: Catalog, schema: pa.Schema) -> Iterator[pa.Table]:
     """`id` and the columns of `schema`, in input order and in at least one table."""
     ids = catalog.labels(np.arange(catalog.documents, dtype=np.int32)).ids
-    yield pa.Table.from_batches([], schema.insert(0, pa.field("id", ids.type)))
+    yield pa.Table.from_batches([], schema.insert(0, pa.field("id", ids.take(np.arange(0)).type)))
     start = 0
     for work in catalog.sketched:
         for rows in work.batches("described"):
-            yield pa.Table.from_batches([rows.add_column(0, "id", ids.slice(start, len(rows)))])
+            own = ids.take(np.arange(start, start + len(rows)))
+            yield pa.Table.from_batches([rows.add_column(0, "id", own)])
             start += len(rows)
 
 

@@ -18,6 +18,11 @@ class Folder:
     def __str__(self) -> str:
         return self.location
 
+    @property
+    def on_disk(self) -> str | None:
+        """Where scratch files go: here, or for a URL, None for the temporary folder."""
+        return None if locations.is_url(self.location) else self.location
+
     def has(self, name: str) -> bool:
         return locations.exists(f"{self}/{name}")
 

@@ -38,14 +38,14 @@ def gather_shard(writer: Writer, shard: Shard, wanted: I64, groups: I32, places:
             size += held[-1].get_total_buffer_size()
         first, taken = first + len(batch), stop
         if size >= _FLUSH_BYTES or taken == len(wanted):
-            _write_by_group(writer, _joined(held), groups[written:taken], places[written:taken])
+            _write_by_group(writer, joined(held), groups[written:taken], places[written:taken])
             held, written, size = [], taken, 0
         if written == len(wanted):
             return
 
 
 def _write_by_group(writer: Writer, content: pa.RecordBatch, groups: I32, places: I32) -> None:
-    for group, members in _split_by(groups):
+    for group, members in split_by(groups):
         writer.append_batch(f"content {group}", content.take(from_numpy(members)))
         writer.append(**{f"places {group}": places[members]})
 
@@ -80,23 +80,23 @@ class Contents:
         size = rows = 0
         for places, content in self._gathered():
             if size > memory_bytes:
-                self._blocks.append(_spilled(_joined(held), folder / str(len(self._blocks))))
+                self._blocks.append(_spilled(joined(held), folder / str(len(self._blocks))))
                 held, size, rows = [], 0, 0
             self._origins[places] = ~len(self._blocks)
             self._rows[places] = np.arange(rows, rows + len(places))
             held.append(content)
             size, rows = size + content.get_total_buffer_size(), rows + len(places)
         if held:
-            self._blocks.append(_joined(held))
+            self._blocks.append(joined(held))
 
     def read(self, places: I64) -> pa.RecordBatch:
         """The content of the group's documents at `places`, in that order."""
-        split = list(_split_by(self._origins[places]))
+        split = list(split_by(self._origins[places]))
         parts = [self._read_from(origin, places[members]) for origin, members in split]
         if len(parts) == 1:
             return parts[0]
         order = np.concatenate([members for _, members in split])
-        return _joined(parts).take(from_numpy(order.argsort()))
+        return joined(parts).take(from_numpy(order.argsort()))
 
     def _gathered(self) -> Iterator[tuple[I32, pa.RecordBatch]]:
         for work in self._where.gathered:
@@ -123,7 +123,7 @@ def _spilled(content: pa.RecordBatch, path: Path) -> Path:
     return path
 
 
-def _split_by(labels: I32) -> Iterator[tuple[int, I64]]:
+def split_by(labels: I32) -> Iterator[tuple[int, I64]]:
     """Each label with the positions that have it."""
     order = labels.argsort(kind="stable")
     starts = np.flatnonzero(np.diff(labels[order])) + 1
@@ -131,7 +131,7 @@ def _split_by(labels: I32) -> Iterator[tuple[int, I64]]:
         yield int(labels[order[start]]), order[start:stop]
 
 
-def _joined(parts: list[pa.RecordBatch]) -> pa.RecordBatch:
+def joined(parts: list[pa.RecordBatch]) -> pa.RecordBatch:
     """Files of fingerprints may differ in whether they have text."""
     tables = [pa.Table.from_batches([part]) for part in parts]
     return pa.concat_tables(tables, promote_options="default").combine_chunks().to_batches()[0]

@@ -1,5 +1,6 @@
 """A batch job: its inputs, and the workers that read them."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from twinsift._io.corpus import Corpus, open_corpus
 from twinsift._io.shard import Batch, Shard
 from twinsift._settings.read import ReadSettings
 from twinsift._settings.resources import Resources
+from twinsift.errors import UsageError
 
 T = TypeVar("T")
 
@@ -83,4 +85,25 @@ def open_job(
             runner = stack.enter_context(cluster(resources.scheduler))
         main = (keep_open or stack).enter_context(corpus(data, read))
         reference = stack.enter_context(corpus(*against)) if against else None
+        if reference:
+            _refuse_overlap(main, reference)
+        stack.enter_context(budget.watched())
         yield Job(main, reference, read, resources, budget, runner)
+
+
+def _refuse_overlap(corpus: Corpus, reference: Corpus) -> None:
+    references = set(map(_file_identity, reference.paths))
+    for path in corpus.paths:
+        if _file_identity(path) in references:
+            raise UsageError(
+                f"{path} is both an input and part of --against, so each of its documents would "
+                "be removed as a copy of itself. Leave it out of one of the two."
+            )
+
+
+def _file_identity(path: str) -> str | tuple[int, int]:
+    """Equal for all the names of one file."""
+    if not os.path.exists(path):
+        return path
+    found = os.stat(path)
+    return found.st_dev, found.st_ino

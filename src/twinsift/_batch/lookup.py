@@ -11,7 +11,7 @@ import pyarrow as pa
 from twinsift._arrays import I32, I64
 from twinsift._batch.catalog import Catalog
 from twinsift._batch.executor import Runner
-from twinsift._batch.gather import _joined
+from twinsift._batch.gather import joined
 from twinsift._batch.groups import Groups
 from twinsift._batch.job import batches
 from twinsift._batch.workfile import WorkFile
@@ -52,7 +52,7 @@ def read_contents(
         else:
             tasks.append(partial(_read_again, shard, local))
         weights.append(shard.size)
-    return _joined(list(runner.run("Fetching texts", tasks, weights)))
+    return joined(list(runner.run("Fetching texts", tasks, weights)))
 
 
 def _copied(work: WorkFile, places: list[tuple[int, int]]) -> pa.RecordBatch:
@@ -64,7 +64,7 @@ def _copied(work: WorkFile, places: list[tuple[int, int]]) -> pa.RecordBatch:
                 if len(row):
                     stream = pa.py_buffer(reader.read(f"content {group}", part))
                     rows.append(pa.ipc.open_stream(stream).read_next_batch().take(from_numpy(row)))
-    return _joined(rows)
+    return joined(rows)
 
 
 def _read_again(shard: Shard, wanted: I64) -> pa.RecordBatch:
@@ -76,4 +76,4 @@ def _read_again(shard: Shard, wanted: I64) -> pa.RecordBatch:
         if stop == len(wanted):
             break
         first += len(batch)
-    return _joined(parts)
+    return joined(parts)

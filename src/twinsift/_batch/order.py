@@ -1,7 +1,7 @@
 """The order in which documents are visited: the first of a cluster in it is the one kept."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from twinsift._arrays import I32, Bools
+from twinsift._arrays import I32, I64, Bools
+from twinsift._batch.catalog import picked
 from twinsift._batch.workfile import WorkFile
-from twinsift._io.columns import from_numpy, from_strings, to_numpy, validity, whole
+from twinsift._io.columns import from_numpy, from_strings, to_numpy, validity
 from twinsift._io.shard import Batch
 from twinsift._kernels.rule import CONTAINMENT
 from twinsift._methods.method import Features, Method
@@ -55,45 +56,50 @@ def visiting_order(keep: Keep, candidates: I32, references: int, own: Sequence[W
         return candidates
     if keep.order == "last":
         return np.concatenate([fixed, moving[::-1]])
-    column = pa.chunked_array([batch.column(0) for work in own for batch in work.batches("order")])
-    values, present = _comparable(keep, column)
-    values, present = values[moving - references], present[moving - references]
+    values, present = _comparable(keep, own, (moving - references).astype(np.int64))
     ranks = np.unique(values, return_inverse=True)[1]
     signed = np.where(present, ranks if keep.order == "min" else -ranks, len(ranks))
     return np.concatenate([fixed, moving[np.argsort(signed, kind="stable")]])
 
 
-def _comparable(keep: Keep, column: pa.ChunkedArray) -> tuple[NDArray[Any], Bools]:
-    """Numbers that sort as the column should, and which of them are there."""
-    if pa.types.is_large_string(column.type):
-        column = _parsed(keep, column)
-    array = whole(column)
+def _comparable(keep: Keep, own: Sequence[WorkFile], wanted: I64) -> tuple[NDArray[Any], Bools]:
+    """For the `wanted` rows: numbers that sort as the column should, and which are there."""
+
+    def parts() -> Iterator[pa.Array]:
+        return (batch.column(0) for work in own for batch in work.batches("order"))
+
+    array = _chosen(parts(), wanted) if keep.column is None else _parsed(keep, parts, wanted)
     values = to_numpy(array)
     return values, validity(array) & (values == values)
 
 
-def _parsed(keep: Keep, column: pa.ChunkedArray) -> pa.ChunkedArray | pa.Array:
+def _chosen(parts: Iterable[pa.Array], wanted: I64) -> pa.Array:
+    return pa.concat_arrays([values for _, values in picked(parts, wanted)])
+
+
+def _parsed(keep: Keep, parts: Callable[[], Iterator[pa.Array]], wanted: I64) -> pa.Array:
+    """The whole column decides how it is read, but only the `wanted` rows are held."""
     import pyarrow.compute as pc
 
-    column = pc.utf8_trim_whitespace(column)
-    column = pc.if_else(
-        pc.equal(column, from_strings([""])[0]), pa.nulls(1, column.type)[0], column
-    )
-    for kind in (pa.int64(), pa.float64()):
+    def texts() -> Iterator[pa.Array]:
+        for part in map(pc.utf8_trim_whitespace, parts()):
+            yield pc.if_else(pc.equal(part, from_strings([""])[0]), pa.nulls(1, part.type)[0], part)
+
+    for kind in (pa.int64(), pa.float64(), pa.timestamp("us", "UTC"), pa.timestamp("us")):
         try:
-            return column.cast(kind)
+            values = _chosen((part.cast(kind) for part in texts()), wanted)
         except pa.ArrowInvalid:
             continue
-    for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
-        try:
-            return column.cast(kind).cast(pa.int64())
-        except pa.ArrowInvalid:
-            continue
-    if not pc.any(pc.match_substring_regex(column, _NUMBER_OR_DATE)).as_py():
-        ranks = pc.rank(column, tiebreaker="dense")
-        return from_numpy(to_numpy(whole(ranks)), validity(whole(column)))
-    encoded = whole(column).dictionary_encode()
-    times = np.array([_seconds(keep, value) for value in encoded.dictionary.to_pylist()])
+        return values.cast(pa.int64()) if pa.types.is_timestamp(kind) else values
+    if any(pc.any(pc.match_substring_regex(part, _NUMBER_OR_DATE)).as_py() for part in texts()):
+        return _chosen((_times(keep, part) for part in texts()), wanted)
+    values = _chosen(texts(), wanted)
+    return from_numpy(to_numpy(pc.rank(values, tiebreaker="dense")), validity(values))
+
+
+def _times(keep: Keep, texts: pa.Array) -> pa.Array:
+    encoded = texts.dictionary_encode()
+    times = np.array([_seconds(keep, value) for value in encoded.dictionary.to_pylist()], float)
     return from_numpy(times).take(encoded.indices)
 
 

@@ -41,15 +41,21 @@ class PairList:
         while self._before[start] < len(self):
             reach = self._before.searchsorted(self._before[start] + _WAVE_PAIRS, "right") - 1
             stop = max(start + 1, int(reach))
-            parts = [
-                [column[(part[0] >= start) & (part[0] < stop)] for column in part]
-                for part in self._parts()
-            ]
-            wave = [np.concatenate(column) for column in zip(*parts, strict=True)]
-            order = (wave[0].astype(np.int64) << 32 | wave[1]).argsort()
-            for at in range(0, len(order), ROWS_AT_ONCE):
-                yield self._table(*(column[order[at : at + ROWS_AT_ONCE]] for column in wave))
+            yield from self._wave(start, stop)
             start = stop
+
+    def _wave(self, start: int, stop: int) -> Iterator[pa.Table]:
+        """The pairs whose first document is in this range."""
+        count, filled = self._before[stop] - self._before[start], 0
+        wave: list[NDArray[Any]] = [np.empty(count, kind) for kind in _COLUMNS.values()]
+        for part in self._parts():
+            chosen = np.flatnonzero((part[0] >= start) & (part[0] < stop))
+            for column, values in zip(wave, part, strict=True):
+                column[filled : filled + len(chosen)] = values[chosen]
+            filled += len(chosen)
+        order = (wave[0].astype(np.int64) << 32 | wave[1]).argsort()
+        for at in range(0, len(order), ROWS_AT_ONCE):
+            yield self._table(*(column[order[at : at + ROWS_AT_ONCE]] for column in wave))
 
     def _parts(self) -> Iterator[list[NDArray[Any]]]:
         for work in self._search.matched:

@@ -1,7 +1,8 @@
 """The verdicts of a search: which documents go, and for which."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -79,15 +80,16 @@ class Removals:
 
     def mask(self, shard: int) -> Bools:
         """Which documents of one of the corpus's shards are kept."""
-        first, end = self.firsts[shard : shard + 2]
-        mask = np.ones(end - first, np.bool_)
-        mask[self.document[self._rows(shard)] - first] = False
-        return mask
+        return self._kept_among(*self.firsts[shard : shard + 2])
 
-    def annotations(self, shard: int) -> pa.Table:
+    def annotations(self, shard: int) -> "Annotations":
         """The columns that --annotate adds to one of the corpus's shards."""
-        rows, removed = self._rows(shard), ~self.mask(shard)
-        clusters = np.arange(*self.firsts[shard : shard + 2])
+        return Annotations(self.verdicts, *self.firsts[shard : shard + 2].tolist())
+
+    def verdicts(self, first: int, end: int) -> pa.Table:
+        """The columns that --annotate adds to these documents."""
+        rows, removed = self._rows(first, end), ~self._kept_among(first, end)
+        clusters = np.arange(first, end)
         clusters[removed] = self.kept[rows]
         # A cluster's number is its kept document's position; the reference's count from -1 down.
         clusters = np.where(clusters < self.firsts[0], ~clusters, clusters - self.firsts[0])
@@ -103,5 +105,30 @@ class Removals:
             columns["via"] = self.labels.of(self.match[rows])[0].take(spread)
         return pa.table({f"twinsift_{name}": column for name, column in columns.items()})
 
-    def _rows(self, shard: int) -> slice:
-        return slice(*self.document.searchsorted(self.firsts[shard : shard + 2]))
+    def _kept_among(self, first: int, end: int) -> Bools:
+        mask = np.ones(end - first, np.bool_)
+        mask[self.document[self._rows(first, end)] - first] = False
+        return mask
+
+    def _rows(self, first: int, end: int) -> slice:
+        # Given wider integers, NumPy would convert every document for each search.
+        return slice(*self.document.searchsorted(np.array([first, end], np.int32)))
+
+
+class Annotations:
+    """One shard's added columns, built as they are read: a compressed shard may be any size."""
+
+    def __init__(self, build: Callable[[int, int], pa.Table], first: int, end: int) -> None:
+        self._build, self._first, self._end = build, first, end
+        self._built: tuple[int, int, pa.Table] | None = None
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """A worker process gets a plain table, since the ids are on the driver."""
+        return pa.concat_tables, ([self._build(self._first, self._end)],)
+
+    def slice(self, offset: int, length: int) -> pa.Table:
+        first = self._first + offset
+        if not self._built or not self._built[0] <= first <= self._built[1] - length:
+            end = min(self._end, first + max(length, ROWS_AT_ONCE))
+            self._built = first, end, self._build(first, end)
+        return self._built[2].slice(first - self._built[0], length)

@@ -27,16 +27,15 @@ from twinsift._batch.shared import Shared
 from twinsift._batch.sketch import sketch_shard
 from twinsift._batch.workfile import WorkFile
 from twinsift._batch.workspace import Workspace, digest, open_workspace
-from twinsift._io.locations import is_url
 from twinsift._io.shard import SeekableShard
 from twinsift._kernels.rule import HAMMING, NEVER_CLOSES
 from twinsift._methods.matching import Linkage
 from twinsift._methods.method import Method, Statistics
 from twinsift._methods.registry import fit_to_corpus
+from twinsift._methods.statistics import library_versions
 from twinsift._progress import stage
 from twinsift._settings.keep import Keep
 from twinsift._settings.match import KEY_VERSION, MatchSettings
-from twinsift._text.tokens import unicode_version
 from twinsift.errors import TwinsiftWarning
 
 _QUADRATIC_BUCKET = 2000
@@ -83,7 +82,7 @@ def search(
         "reference": len(job.reference_shards),
         "options": [asdict(job.read), settings.to_dict(), str(keep), linkage],
         "statistics": {name: _digest_of(array) for name, array in (statistics or {}).items()},
-        "versions": [KEY_VERSION, unicode_version()],
+        "versions": [KEY_VERSION, library_versions(settings)],
     }
     with open_workspace(job.resources.work_dir, description) as workspace:
         method, statistics = prepare_method(job, workspace, settings, statistics)
@@ -139,8 +138,7 @@ class _Stages:
         # Another budget cuts other groups, whose files must not be taken for these.
         layout = digest(_digest_of(groups.bounds))[:8]
         places, gathered = self._locate(catalog, groups, sizes, layout)
-        work_dir = self.job.resources.work_dir
-        scratch = None if work_dir and is_url(work_dir) else self.workspace.folder.location
+        scratch = self.workspace.folder.on_disk
         memory = self.job.budget.group_bytes * 5 // 4
         matcher = Matcher(self.method, sketches, catalog.references, self.linkage, memory, scratch)
 

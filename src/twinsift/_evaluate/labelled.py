@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from twinsift._arrays import I32, I64, Bools
-from twinsift._batch.gather import _joined
+from twinsift._batch.gather import joined
 from twinsift._evaluate.labels import Labels, as_text
 from twinsift._io.columns import from_numpy
 from twinsift._io.corpus import Corpus
@@ -37,7 +37,7 @@ class Documents:
 
     @cached_property
     def content(self) -> pa.RecordBatch:
-        return _joined(self.parts)
+        return joined(self.parts)
 
     def shown_id(self, document: int) -> Any:
         return int(self.ids[document]) if self.integer_ids else self.ids[document]

@@ -4,7 +4,7 @@ import itertools
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import BinaryIO, TypeAlias, cast
+from typing import BinaryIO, Protocol, TypeAlias, cast
 
 import numpy as np
 import pyarrow as pa
@@ -27,11 +27,17 @@ Piece: TypeAlias = "tuple[Rows, pa.Table | None]"
 """Rows to write, and the columns to add to them."""
 
 
+class Added(Protocol):
+    """Columns to add to a shard's rows: a table, or something that builds its slices."""
+
+    def slice(self, offset: int, length: int) -> pa.Table: ...
+
+
 def write_rows(
     shards: Sequence[Shard],
     keep: Sequence[Bools | None],
     destination: Destination,
-    added: Iterable[pa.Table] | None = None,
+    added: Iterable[Added] | None = None,
     advance: Callable[[int], None] = lambda _: None,
 ) -> None:
     """Write the documents that `keep` marks, as their own bytes wherever the formats agree.
@@ -79,7 +85,7 @@ def rows_format(
 
 
 def select_rows(
-    shards: Sequence[Shard], keep: Sequence[Bools | None], added: Iterable[pa.Table] | None = None
+    shards: Sequence[Shard], keep: Sequence[Bools | None], added: Iterable[Added] | None = None
 ) -> pa.Table:
     """What `write_rows` would write, as a table."""
     readers = cast(Sequence[Reader], shards)
@@ -91,16 +97,16 @@ def select_rows(
     return _extended(pa.Table.from_batches([], schema), first, empty=True)
 
 
-def _peek(added: Iterable[pa.Table] | None) -> tuple[pa.Table | None, Iterator[pa.Table | None]]:
+def _peek(added: Iterable[Added] | None) -> tuple[pa.Table | None, Iterator[Added | None]]:
     tables = itertools.repeat(None) if added is None else iter(added)
     first = next(tables, None)
-    return first, itertools.chain([first], tables)
+    return None if first is None else first.slice(0, 0), itertools.chain([first], tables)
 
 
 def _pieces(
     readers: Sequence[Reader],
     keep: Sequence[Bools | None],
-    extras: Iterator[pa.Table | None],
+    extras: Iterator[Added | None],
     advance: Callable[[int], None],
 ) -> Iterator[Piece]:
     for reader, mask, extra in zip(readers, keep, extras, strict=False):
