@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 
 import click
 import pytest
@@ -79,6 +80,12 @@ def test_summaries_go_where_they_are_asked_for(news, cli, tmp_path):
         (["--treshold", "1"], 2, "--threshold"),
         (["-o", "news.jsonl"], 2, "is an input"),
         (["-o", "old.jsonl", "--against", "old.jsonl"], 2, "is an input"),
+        (["--against", "./news.jsonl"], 2, "a copy of itself"),
+        (["--against", "*.jsonl"], 2, "a copy of itself"),
+        (["-o", "missing/clean.jsonl"], 1, "missing/clean.jsonl"),
+        (["--work-dir", ""], 2, "--work-dir is empty"),
+        (["--bands", "1", "--recall", "0.9"], 2, "with probability 0.7."),
+        (["--method", "simhash", "--no-confirm", "--threshold", "0.9"], 2, "no effect"),
         (["-o", "-", "--json"], 2, "standard output"),
         (["missing.jsonl"], 1, "missing.jsonl"),
         (["--text", "body"], 1, "body"),
@@ -93,6 +100,29 @@ def test_mistakes_get_a_status_and_a_message(arguments, status, message, news, c
     assert (outcome.status, outcome.out) == (status, "")
     assert message in outcome.err
     assert ((news.parent / "old.jsonl").read_bytes(), news.read_bytes()) == before
+
+
+def test_an_unfit_output_is_refused_before_the_search(news, cli, tmp_path, monkeypatch):
+    monkeypatch.delattr("twinsift._api.dedup.search")
+    outcome = cli("dedup", news, "-o", tmp_path / "clean.txt")
+    assert outcome.status == 2
+    assert "clean.txt" in outcome.err
+
+
+def test_the_summary_claims_no_more_recall_than_the_banding_gives(news, cli):
+    arguments = ["dedup", news, "--json", "--threshold", "0.5"]
+    assert cli(*arguments).json["recall"] == 0.99
+    assert cli(*arguments, "--bands", "1", "--rows", "2").json["recall"] == 0.25
+
+
+def test_a_closed_pipe_ends_the_run_quietly_with_no_other_output(news, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*TWINSIFT, "dedup", news, "-q", "-o", "-", "--duplicates", tmp_path / "d.csv"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
+    assert list(tmp_path.iterdir()) == [news]
 
 
 def test_a_terminal_gets_a_bar_for_each_stage(news, tmp_path):
@@ -111,7 +141,7 @@ def test_a_terminal_gets_a_bar_for_each_stage(news, tmp_path):
         assert stage.encode() in shown
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_an_interrupt_leaves_nothing_behind(stop, tmp_path):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
@@ -119,7 +149,10 @@ def test_an_interrupt_leaves_nothing_behind(stop, tmp_path):
     path = write_jsonl(tmp_path / "news.jsonl", corpus(1) * 20_000)
     command = [*TWINSIFT, "pairs", path, "-o", scratch / "pairs.csv"]
     environment = os.environ | {"TMPDIR": str(scratch)}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, env=environment, text=True) as process:
+    heeded = partial(signal.signal, stop, signal.SIG_DFL)  # even if the tests run under nohup
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, env=environment, text=True, preexec_fn=heeded
+    ) as process:
         while not list(scratch.glob("*/match-*")):
             assert process.poll() is None
             time.sleep(0.02)

@@ -22,7 +22,7 @@ from twinsift._batch.search import Search, search
 from twinsift._io.compression import split_suffix
 from twinsift._io.locations import is_stream
 from twinsift._io.outputs import Destination
-from twinsift._io.rows import write_rows
+from twinsift._io.rows import rows_format, write_rows
 from twinsift._io.writers import check_format
 from twinsift._progress import stage
 from twinsift._settings.keep import checked_linkage, keep_order
@@ -77,6 +77,8 @@ def dedup(
         ):
             clean, listing, page = (staged(outputs, path) for path in (output, duplicates, report))
             side_outputs = SideOutputs(request, outputs)
+            if clean:
+                rows_format(job.corpus.shards, clean.name, annotated=annotate)
             with search(job, request.settings, statistics, order, linking) as found:
                 found.catalog.warn_of_repeated_ids()
                 removals = Removals.of(found, transitive=linking == "transitive")

@@ -74,6 +74,9 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A polite kill cleans up just as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So does a closed terminal, unless nohup has said to go on.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     # Collecting garbage among freshly imported modules would take a fifth of a small job's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run()

@@ -25,7 +25,8 @@ def pairs(inputs: tuple[str, ...], output: str, **given: Any) -> None:
     summary = write_pairs([Location(name) for name in inputs], output, **given)
     message = (
         f"{counted(summary['pairs'], 'pair')} among {counted(summary['documents'], 'document')}, "
-        f"by {summary['method']} at {summary['threshold']}. Wrote {output}."
+        f"by {summary['method']} at {summary['threshold']}. "
+        f"Wrote {'standard output' if output == '-' else output}."
     )
     if summary["bad_rows"]:
         message += f"\n{counted(summary['bad_rows'], 'bad row')} set aside in {given['bad_rows']}."

@@ -5,7 +5,7 @@ import re
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
 
-from twinsift._settings.banding import choose_banding
+from twinsift._settings.banding import candidate_probability, choose_banding
 from twinsift.errors import UsageError
 
 Content: TypeAlias = Literal["text", "sets", "fingerprint"]
@@ -99,6 +99,12 @@ def match_settings(content: Content = "text", **options: Unpack[MatchOptions]) -
     )
     if method == "minhash":
         bands, rows = choose_banding(threshold, recall, bands, rows)
+        chance = candidate_probability(threshold, bands, rows)
+        if "recall" in given and "bands" in given and chance < recall:
+            raise UsageError(
+                f"--recall {recall} is out of reach with --bands {bands}: a pair at the threshold "
+                f"would be found with probability {chance:.3g}. Drop one of the two."
+            )
     distance = whole_number("distance", given.get("distance", 3), 0, MAX_DISTANCE)
     return MatchSettings(
         method=method,

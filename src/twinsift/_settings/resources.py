@@ -36,6 +36,8 @@ def resources(**options: Unpack[ResourceOptions]) -> Resources:
     """Check the options and fill in the defaults."""
     workers, memory = options.get("workers"), options.get("memory")
     work_dir, scheduler = options.get("work_dir"), options.get("scheduler")
+    if work_dir == "":
+        raise UsageError("--work-dir is empty. Name a folder, or drop the option.")
     if scheduler is not None and work_dir is None:
         raise UsageError("--scheduler needs --work-dir: a folder or URL that all workers reach.")
     return Resources(
