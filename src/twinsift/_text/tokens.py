@@ -25,4 +25,4 @@ def tokens(text: str) -> list[str]:
 
 def unicode_version() -> str:
     """Names the character data behind these definitions: Python's and the regex package's."""
-    return f"{unicodedata.unidata_version}/regex {regex.__version__}"  # type: ignore[attr-defined]
+    return f"{unicodedata.unidata_version}/regex {regex.__version__}"
