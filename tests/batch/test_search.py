@@ -154,7 +154,7 @@ def test_pairs_come_in_order_from_many_waves(inputs, monkeypatch):
 
 
 def test_rows_and_bad_lines_count_from_the_start_of_their_file(tmp_path, monkeypatch):
-    monkeypatch.setattr("twinsift._io.reader.SHARD_BYTES", 100)
+    monkeypatch.setattr("twinsift._io.lines.SHARD_BYTES", 100)
     first = write_jsonl(tmp_path / "a.jsonl", [{"text": f"text {n}"} for n in range(20)])
     lines = [b'{"text": "other %d"}' % number for number in range(30)]
     lines[11], lines[20], lines[25] = b"{broken", b"", b'{"text": "text 17"}'
