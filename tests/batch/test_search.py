@@ -187,6 +187,7 @@ def test_buckets_equal_their_plain_twin(seed):
 def test_sketching_lets_go_of_each_batch_of_texts(tmp_path, monkeypatch):
     rows = [{"id": f"d{n}", "day": "2024-01-02", "text": f"w{n} " * 9000} for n in range(400)]
     path = write_jsonl(tmp_path / "long.jsonl", rows)
+    monkeypatch.setattr("twinsift._io.text_files.WINDOW_BYTES", 1 << 16)
     write, held, before = sketch._Piece.write, [], pa.total_allocated_bytes()
     monkeypatch.setattr(
         sketch._Piece,

@@ -4,6 +4,7 @@ import pickle
 import pandas as pd
 import pytest
 
+import twinsift
 from tests.support.reading import DOCUMENTS, ROWS, bad_rows, batches, documents, saved, texts
 from twinsift._io import lines, text_files
 from twinsift._io.corpus import open_corpus
@@ -141,3 +142,13 @@ def test_a_file_that_changes_is_refused(tmp_path):
         saved(path, LINES[0])
         with pytest.raises(InputError, match="changed"):
             list(corpus.batches())
+
+
+def test_rows_are_read_whole_as_the_window_widens_and_narrows(tmp_path, monkeypatch):
+    monkeypatch.setattr(text_files, "WINDOW_BYTES", 256)
+    monkeypatch.setattr(text_files, "_ROWS_WANTED", 8)
+    lengths = [*[1] * 60, *[100] * 60, 5000, *[1] * 60, *[100] * 7]
+    path = tmp_path / "rows.jsonl"
+    path.write_text("\n".join(f'{{"text": "{n} {"x" * size}"}}' for n, size in enumerate(lengths)))
+    twinsift.dedup(path, output=tmp_path / "clean.jsonl")
+    assert (tmp_path / "clean.jsonl").read_text() == path.read_text() + "\n"

@@ -3,6 +3,7 @@ import datetime
 import itertools
 import json
 import os
+import random
 import warnings
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import twinsift
 from tests.support.reading import DOCUMENTS, ROWS, documents, rewrite, saved
 from twinsift._io.outputs import Outputs
 from twinsift._io.tables import write_table
@@ -143,3 +145,14 @@ def test_standard_output_gets_the_format_that_came_in(tmp_path, capfd):
     rewrite(saved(tmp_path / "a.csv", "id;text\n1;a\n"), "-")
     rewrite(["a"], "-")
     assert capfd.readouterr().out == 'id;text\n1;a\n{"text": "a"}\n'
+
+
+@pytest.mark.parametrize("far", [[], [1e-7], [1e22], [float("nan")]], ids=str)
+def test_numbers_are_spelled_as_python_does_whatever_stands_beside_them(far, tmp_path):
+    rng = random.Random(0)
+    numbers = [0.0, -0.0, 1e-4, 7.0, *(10 ** rng.uniform(-4, 9) for _ in range(2000)), *far]
+    table = pa.table({"text": [f"t{n}" for n in range(len(numbers))], "number": numbers})
+    twinsift.dedup(table, output=tmp_path / "numbers.csv")
+    with (tmp_path / "numbers.csv").open(newline="") as file:
+        written = [row["number"] for row in csv.DictReader(file)]
+    assert written == [repr(n).removesuffix(".0").replace("nan", "") for n in numbers]

@@ -16,7 +16,7 @@ from twinsift._settings.match import MatchSettings
 # Below this much input, a full disk shows itself as quickly as an estimate would.
 _ESTIMATE_FROM_BYTES = 64 << 20
 _NOTED_BYTES = 40
-_SAMPLE_BATCHES = 4
+_SAMPLE_BATCHES = 2
 
 
 def prepare_method(

@@ -39,7 +39,7 @@ from twinsift._settings.match import KEY_VERSION, MatchSettings
 from twinsift.errors import TwinsiftWarning
 
 _QUADRATIC_BUCKET = 2000
-_GROUPS_PER_WORKER = 8
+_GROUPS_PER_WORKER = 16
 _SMALLEST_GROUP_BYTES = 4 << 20
 # The driver's arrays for a candidate, and the matcher's for one and for each of its buckets.
 _CANDIDATE_BYTES, _MATCHED_BYTES, _MEMBERSHIP_BYTES = 60, 80, 6

@@ -34,9 +34,9 @@ class FormulaGuard:
         if not is_text(column.type):
             return column
         column = converted(column, pa.large_string())
-        risky = pc.and_not(
-            pc.match_substring_regex(column, _FORMULA), pc.match_substring_regex(column, _HARMLESS)
-        )
+        risky = pc.match_substring_regex(column, _FORMULA)
+        if risky.true_count:
+            risky = pc.and_not(risky, pc.match_substring_regex(column, _HARMLESS))
         if not risky.true_count:
             return column
         if not self._warned:

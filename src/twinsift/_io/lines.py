@@ -64,6 +64,7 @@ class LineReader(Reader):
                 block = self.read(window.buffer, length)
                 block.size = unreported if window.final else min(window.progress(), unreported)
                 unreported -= block.size
+                window.fit(block.lines)
                 if block.spans is not None:
                     block.spans = np.minimum(block.spans + window.position, end)
                 yield block

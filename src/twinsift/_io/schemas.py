@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from twinsift._io.columns import from_strings
+from twinsift._io.columns import from_strings, to_numpy, validity, whole
 from twinsift._io.values import is_text, spelled
 
 _MISMATCH = (pa.ArrowException, ValueError, TypeError, OverflowError)
@@ -76,7 +77,7 @@ def converted(column: pa.Array | pa.ChunkedArray, kind: pa.DataType) -> Any:
     """A column under a type that is at least as wide as its own."""
     if column.type == kind:
         return column
-    if is_text(kind) and not (is_text(column.type) or pa.types.is_integer(column.type)):
+    if is_text(kind) and not _cast_spells(column):
         return from_strings(map(spelled, column.to_pylist())).cast(kind)
     return column.cast(kind, safe=False)
 
@@ -90,6 +91,15 @@ def unique_names(names: Iterable[str]) -> list[str]:
             name = f"{name}_{place}"
         unique[name] = None
     return list(unique)
+
+
+def _cast_spells(column: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether Arrow's quick cast to text gives what `spelled` does. Their exponents differ."""
+    if column.type != pa.float64():
+        return is_text(column.type) or pa.types.is_integer(column.type)
+    array = whole(column)
+    sizes = np.abs(to_numpy(array)[validity(array)])
+    return bool(((sizes == 0) | (sizes >= 1e-4) & (sizes < 1e9)).all())
 
 
 def _common_type(first: pa.DataType, second: pa.DataType) -> pa.DataType:

@@ -17,6 +17,8 @@ from twinsift._io.locations import StoredFile, is_url
 from twinsift.errors import InputError
 
 WINDOW_BYTES = 1 << 20
+_WIDEST = 4
+_ROWS_WANTED = 2000
 PADDING = 192
 """Kernels read whole blocks, so this much lies after the end of any text that they are given."""
 
@@ -41,7 +43,8 @@ class Window:
     ) -> None:
         self._read_into, self._stored = read_into, stored
         self._reported = position
-        self.buffer = bytearray(WINDOW_BYTES + PADDING)
+        self._size = WINDOW_BYTES
+        self.buffer = bytearray(self._size + PADDING)
         self.length = 0
         self.position = position
         """Where in the file's UTF-8 the buffer starts."""
@@ -58,11 +61,19 @@ class Window:
             if self.length > MAX_DOCUMENT_BYTES:
                 raise OversizedRowError
             self.buffer = bytearray(min(2 * self.length, MAX_DOCUMENT_BYTES + 2) + PADDING)
-        elif len(rest) < WINDOW_BYTES < len(self.buffer) - PADDING:
-            self.buffer = bytearray(WINDOW_BYTES + PADDING)
+        elif len(rest) < self._size != len(self.buffer) - PADDING and not self.final:
+            self.buffer = bytearray(self._size + PADDING)
         memoryview(self.buffer)[: len(rest)] = rest
         self.length, self.position = len(rest), self.position + used
         self._fill()
+
+    def fit(self, rows: int) -> None:
+        """Size the next window by the `rows` that this one held.
+
+        Each window costs some time in Python, and each row some memory, so long rows get a wide one.
+        """
+        widths = self.length * _ROWS_WANTED // (max(rows, 1) * WINDOW_BYTES)
+        self._size = WINDOW_BYTES * min(max(widths, 1), _WIDEST)
 
     def progress(self) -> int:
         """The stored bytes that were read since the last call."""

@@ -108,9 +108,17 @@ class CsvWriter:
         cells = []
         for column in columns:
             column = pc.coalesce(column, nothing)
-            doubled = pc.replace_substring(column, '"', '""')
-            quoted = pc.binary_join_element_wise(quote, doubled, quote, nothing)
-            cells.append(pc.if_else(pc.match_substring_regex(column, special), quoted, column))
+            if len(columns) == 1 or _holds_any(column, f'"\r\n{self._delimiter}'):
+                doubled = pc.replace_substring(column, '"', '""')
+                quoted = pc.binary_join_element_wise(quote, doubled, quote, nothing)
+                column = pc.if_else(pc.match_substring_regex(column, special), quoted, column)
+            cells.append(column)
         rows = pc.binary_join_element_wise(*cells, delimiter)
         offsets, data = to_utf8(pc.binary_join_element_wise(rows, feed, nothing))
         self._file.write(data[offsets[0] : offsets[-1]].data)
+
+
+def _holds_any(column: pa.Array, characters: str) -> bool:
+    offsets, data = to_utf8(column)
+    written = data[offsets[0] : offsets[-1]].tobytes()
+    return any(character.encode() in written for character in characters)

@@ -57,8 +57,9 @@ def _shingle(data: U8, bounds: I64, table: FoldTable, unit: str, size: int) -> t
     most_items = int(bounds[-1] - bounds[0]) * (GROWTH if by_character else 1)
     # Room for the worst case costs nothing: memory that is never written is never allocated.
     window, folded = np.empty(WINDOW, np.uint8), np.empty(GROWTH * longest + SLACK, np.uint8)
-    offsets, hashes = np.empty(count + 1, np.int64), np.empty(most_items, np.uint64)
-    troubles = np.empty(count, np.int64)
+    # Arrow's allocator hands the same warm pages back, where malloc would map new ones.
+    hashes = np.frombuffer(pa.allocate_buffer(8 * most_items), np.uint64)
+    offsets, troubles = np.empty(count + 1, np.int64), np.empty(count, np.int64)
     while True:
         wanted = np.zeros(PAGES, np.uint8)
         worst = shingle_texts(
