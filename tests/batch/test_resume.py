@@ -85,7 +85,7 @@ def test_changed_settings_or_input_never_meet_old_work(inputs, tmp_path):
 def test_work_from_another_stemmer_is_not_resumed(inputs, tmp_path, monkeypatch, created):
     options = {"method": "tfidf", "work_dir": tmp_path / "work"}
     with monkeypatch.context() as patched:
-        patched.setattr("twinsift._methods.statistics.term_versions", lambda: {"stemmer": "old"})
+        patched.setattr("twinsift._text.words.term_versions", lambda: {"stemmer": "old"})
         patched.setattr(Folder, "remove", lambda self: None)
         twinsift.dedup(inputs, **options)
     created.clear()

@@ -20,7 +20,7 @@ from twinsift._batch.workspace import open_workspace
 from twinsift._io.bad_rows import bad_rows_table
 from twinsift._io.shard import Shard
 from twinsift._methods.method import Method, Statistics
-from twinsift._methods.statistics import library_versions
+from twinsift._methods.registry import library_versions
 from twinsift._settings.match import KEY_VERSION, MatchSettings
 
 Describe: TypeAlias = Callable[[Any, pa.RecordBatch], tuple[pa.RecordBatch, int]]

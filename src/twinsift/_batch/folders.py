@@ -3,12 +3,15 @@
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO, cast
 
 from twinsift._io import locations
 from twinsift.errors import ResourceError
+
+_REMOVERS = 4
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,10 @@ class Folder:
             system, path = locations.filesystem(self.location)
             system.rm(path, recursive=True)
         else:
+            # Freeing the pages of a large file is real work, which threads can share.
+            with suppress(OSError), ThreadPoolExecutor(_REMOVERS) as pool:
+                for name in os.listdir(self.location):
+                    pool.submit(os.unlink, f"{self}/{name}")
             shutil.rmtree(self.location, ignore_errors=True)
 
 

@@ -31,8 +31,7 @@ from twinsift._io.shard import SeekableShard
 from twinsift._kernels.rule import HAMMING, NEVER_CLOSES
 from twinsift._methods.matching import Linkage
 from twinsift._methods.method import Method, Statistics
-from twinsift._methods.registry import fit_to_corpus
-from twinsift._methods.statistics import library_versions
+from twinsift._methods.registry import fit_to_corpus, library_versions
 from twinsift._progress import stage
 from twinsift._settings.keep import Keep
 from twinsift._settings.match import KEY_VERSION, MatchSettings

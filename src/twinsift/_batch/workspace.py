@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -65,8 +66,11 @@ def open_workspace(work_dir: str | None, description: Any) -> Iterator[Workspace
     """
     stamp = digest(description)
     if work_dir is None:
-        with tempfile.TemporaryDirectory(prefix="twinsift-", ignore_cleanup_errors=True) as path:
-            yield Workspace(folder_at(path), stamp)
+        folder = Folder(os.path.abspath(tempfile.mkdtemp(prefix="twinsift-")))
+        try:
+            yield Workspace(folder, stamp)
+        finally:
+            folder.remove()
     else:
         folder = folder_at(f"{work_dir.rstrip('/')}/twinsift-{stamp}")
         yield Workspace(folder, stamp)

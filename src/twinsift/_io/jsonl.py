@@ -22,6 +22,8 @@ from twinsift._kernels.json_scan import ABSENT, INTEGER, NULL, STRING, scan_json
 from twinsift._kernels.utf8 import count_valid_lines
 from twinsift._settings.read import ReadSettings
 
+SMALL_FILE_BYTES = 1 << 15
+"""Python parses so small a file sooner than the kernel loads, let alone compiles."""
 _NOT_BLANK = re.compile(rb"[^ \t\r\n\x1a]")
 
 
@@ -32,7 +34,8 @@ class JsonLines(LineReader):
     paths: dict[str, Path]
 
     def read(self, buffer: bytearray, length: int) -> Block:
-        return self.scanned(buffer, length) or self.parsed(buffer, length)
+        worthwhile = self.file.stored.size > SMALL_FILE_BYTES or not self.file.plain
+        return (worthwhile and self.scanned(buffer, length)) or self.parsed(buffer, length)
 
     def scanned(self, buffer: bytearray, length: int) -> Block | None:
         """`read` by the kernel, or None if any line is out of the ordinary."""

@@ -21,7 +21,7 @@ class BadRow:
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
-    """Consecutive documents of one shard, up to a few megabytes of text. It may hold no document."""
+    """Consecutive documents of one shard: a few megabytes of text at most, and perhaps none."""
 
     content: pa.RecordBatch
     """What methods compare: `text` (large_string), `items` (large_list of large_string), or

@@ -70,7 +70,7 @@ class Window:
     def fit(self, rows: int) -> None:
         """Size the next window by the `rows` that this one held.
 
-        Each window costs some time in Python, and each row some memory, so long rows get a wide one.
+        A window costs time in Python and a row costs memory, so long rows get a wide one.
         """
         widths = self.length * _ROWS_WANTED // (max(rows, 1) * WINDOW_BYTES)
         self._size = WINDOW_BYTES * min(max(widths, 1), _WIDEST)

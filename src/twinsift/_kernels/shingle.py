@@ -14,6 +14,7 @@ from twinsift._kernels.machine import (
     BLOCK,
     bytes_equal,
     folded_product,
+    i64,
     load64,
     run_length,
     store64,
@@ -49,7 +50,7 @@ def shingle_texts(
     its reason in `troubles[i]`; the lowest reason is returned, or 0.
     """
     worst = 0
-    total = 0
+    total = i64(0)  # A literal would have every callee compiled twice.
     offsets[0] = 0
     for text in range(len(bounds) - 1):
         length = fold(data, bounds[text], bounds[text + 1], table, window, folded, wanted)

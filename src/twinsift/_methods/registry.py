@@ -11,6 +11,7 @@ from twinsift._methods.method import Features, Method, Scan, Statistics
 from twinsift._methods.minhash import MinHash
 from twinsift._settings.match import MatchSettings
 from twinsift._text.shingles import shingle_hashes
+from twinsift._text.tokens import unicode_version
 
 # The other methods are imported when asked for, so that the default one starts sooner.
 
@@ -23,6 +24,15 @@ def weighs_terms(settings: MatchSettings) -> bool:
 def needs_statistics(settings: MatchSettings) -> bool:
     """Whether `learn` has to read the corpus."""
     return weighs_terms(settings) or settings.ignore_boilerplate
+
+
+def library_versions(settings: MatchSettings) -> dict[str, str]:
+    """The outside code and data whose upgrade could change this method's features."""
+    if not weighs_terms(settings):
+        return {"unicode": unicode_version()}
+    from twinsift._text.words import term_versions
+
+    return {"unicode": unicode_version(), **term_versions()}
 
 
 def fit_to_corpus(settings: MatchSettings, scan: Scan) -> MatchSettings:

@@ -14,10 +14,8 @@ from twinsift._io.locations import absolute, explained, open_location
 from twinsift._io.outputs import Destination
 from twinsift._methods.frequencies import POOL_BITS
 from twinsift._methods.method import Statistics
-from twinsift._methods.registry import weighs_terms
+from twinsift._methods.registry import library_versions, weighs_terms
 from twinsift._settings.match import KEY_VERSION, MatchSettings
-from twinsift._text.tokens import unicode_version
-from twinsift._text.words import term_versions
 from twinsift.errors import InputError, TwinsiftWarning, UsageError
 
 FORMAT_VERSION = 1
@@ -27,11 +25,6 @@ _FREQUENCIES = {"documents": np.int64, "terms": np.uint64, "frequencies": np.uin
 _ARRAYS = {"boilerplate": np.uint64, **_FREQUENCIES}
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 _REMEDY = "Make one with --save-statistics."
-
-
-def library_versions(settings: MatchSettings) -> dict[str, str]:
-    """The outside code and data whose upgrade could change this method's features."""
-    return {"unicode": unicode_version(), **(term_versions() if weighs_terms(settings) else {})}
 
 
 def save_statistics(

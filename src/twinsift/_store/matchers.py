@@ -12,8 +12,7 @@ import pyarrow as pa
 from twinsift._arrays import I64, U64, offsets_of
 from twinsift._kernels.rule import CONTAINMENT
 from twinsift._methods.method import Keys, Method, Statistics
-from twinsift._methods.registry import build_method, needs_statistics
-from twinsift._methods.statistics import library_versions
+from twinsift._methods.registry import build_method, library_versions, needs_statistics
 from twinsift._settings.match import KEY_VERSION, MatchSettings
 from twinsift._store.database import AMONG, execute_values, listed, scalar
 from twinsift._store.segments import StaleKeysError
