@@ -5,7 +5,8 @@
     python benchmarks/store.py agreement
 
 `load` makes STORE, and with --peer runs datasketch on the same file under that interpreter.
-`latency` needs a STORE loaded from CORPUS; it adds documents, and removes them again.
+`latency` needs a STORE loaded from CORPUS; it reads the store into the page cache, asks each
+query once, adds documents, and removes them again.
 """
 
 import argparse
@@ -132,6 +133,14 @@ def over_http(folder, queries, arrivals):
             server.terminate()
 
 
+def read_through(folder):
+    """Bring the files into the page cache: the keys last, in case not everything fits."""
+    for path in [*folder.glob("*.sqlite"), *folder.glob("keys/*")]:
+        with path.open("rb", buffering=0) as file:
+            while file.read(1 << 20):
+                pass
+
+
 def latency(arguments):
     texts = sample(arguments.corpus, arguments.count)
     copies = [{"id": "query", "text": f"Updated: {text}"} for text in texts]
@@ -145,6 +154,7 @@ def latency(arguments):
         with twinsift.Store(arguments.store, create=False) as opened:
             opened.query([row])
 
+    read_through(arguments.store)
     with twinsift.Store(arguments.store, create=False) as store:
         figures = {"documents": store.info()["documents"]}
         timed(lambda row: store.query([row]), mixed[:200])
