@@ -16,7 +16,7 @@ from twinsift._io.formats import DELIMITERS, named_format
 from twinsift._io.html_columns import with_main_texts
 from twinsift._io.json_files import json_shards
 from twinsift._io.lines import text_shards
-from twinsift._io.locations import StoredFile, absolute, is_stream
+from twinsift._io.locations import StoredFile, input_path, is_stream
 from twinsift._io.objects import object_shards, peeked
 from twinsift._io.reader import Reader
 from twinsift._io.spool import Spool
@@ -44,7 +44,7 @@ def shards_of(
             else:
                 shards += opener.file(listing.stored(item, spool), kind, source)
             paths += item.files if isinstance(item, listing.Documents) else [item]
-    return shards, [absolute(path) for path in paths if not is_stream(path)]
+    return shards, [input_path(path) for path in paths]
 
 
 def _names(data: Any) -> list[str]:

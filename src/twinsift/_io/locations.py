@@ -45,6 +45,11 @@ def absolute(location: str | os.PathLike[str]) -> str:
     return location if is_url(location) else os.path.abspath(os.path.expanduser(location))
 
 
+def input_path(name: str | os.PathLike[str]) -> str:
+    """`absolute`, for an input. Standard input gets a path, since a file may be behind it."""
+    return "/dev/stdin" if os.fspath(name) == STANDARD_STREAM else absolute(name)
+
+
 def filesystem(url: str) -> tuple[Any, str]:
     """The fsspec file system of `url`, and the path within it."""
     with needs_extra("s3", f"Opening {url}"):

@@ -15,6 +15,7 @@ from twinsift._io.locations import (
     STANDARD_STREAM,
     absolute,
     explained,
+    input_path,
     is_stream,
     is_url,
     open_location,
@@ -59,10 +60,11 @@ class Outputs:
         if target in self._taken:
             raise UsageError(f"Two outputs would go to {name}. Give each its own name.")
         self._taken.add(target)
-        if name == STANDARD_STREAM:
-            return Destination(name, name)
         if is_stream(name):
-            return Destination(name, absolute(name))
+            behind = "/dev/stdout" if name == STANDARD_STREAM else target
+            if os.path.isfile(behind):
+                self._refuse_input(f"The file behind {name}", behind)
+            return Destination(name, name if name == STANDARD_STREAM else absolute(name))
         with explained("write", name, ResourceError):
             self._check(name, target)
             folder, base = os.path.split(target)
@@ -93,10 +95,13 @@ class Outputs:
             raise UsageError(f"{name} is a folder. Name a file to write.")
         if not locations.exists(target):
             return
-        if any(_same_file(target, _resolved(os.fspath(source))) for source in self._inputs):
-            raise UsageError(f"{name} is an input, so it cannot be an output. Choose another name.")
+        self._refuse_input(name, target)
         if not is_url(target) and not os.access(target, os.W_OK):
             raise ResourceError(f"Cannot write {name}: it is read-only. Choose another name.")
+
+    def _refuse_input(self, name: str, target: str) -> None:
+        if any(_same_file(target, input_path(source)) for source in self._inputs):
+            raise UsageError(f"{name} is an input, so it cannot be an output. Choose another name.")
 
 
 def _resolved(name: str) -> str:
