@@ -53,6 +53,7 @@ def test_a_known_id_takes_a_new_text_only_on_request(client):
     changed = {"documents": [{"id": "b", "text": "fog"}, {"id": "a", "text": "snow"}]}
     refused = client.post("/api/documents", json=changed)
     assert (refused.status_code, "'a'" in refused.json()["detail"]) == (409, True)
+    assert refused.json()["detail"].endswith('replace the other with "update": true.')
     results = client.post("/api/documents", json=changed | {"update": True}).json()["results"]
     assert [result["status"] for result in results] == ["added", "updated"]
 

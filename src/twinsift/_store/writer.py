@@ -82,7 +82,9 @@ class Writer(Reader):
         return self.admit(arrivals, update=update)
 
     @_atomic
-    def admit(self, arrivals: Arrivals, *, update: bool = False) -> list[Verdict]:
+    def admit(
+        self, arrivals: Arrivals, *, update: bool = False, update_as: str = "--update"
+    ) -> list[Verdict]:
         """`add`, for documents that were prepared beforehand."""
         if not arrivals.details:
             return []
@@ -90,7 +92,7 @@ class Writer(Reader):
         matchers = self._view().matchers
         keys = arrivals.keys if arrivals.matchers is matchers else matchers.keys(arrivals.content)
         numbers = numbers_by_id(self.db, [row.id for row in arrivals.details])
-        statuses = self._statuses(arrivals, numbers, update)
+        statuses = self._statuses(arrivals, numbers, update, update_as)
         fresh: list[int] = []
         for place, status in enumerate(statuses):
             if status == "added":
@@ -193,7 +195,10 @@ class Writer(Reader):
         """Run a job that uses the keys, and rebuild them if it finds them damaged."""
         return job(self.db)
 
-    def _statuses(self, arrivals: Arrivals, known: dict[str, int], update: bool) -> list[str]:
+    def _statuses(
+        self, arrivals: Arrivals, known: dict[str, int], update: bool, update_as: str
+    ) -> list[str]:
+        """`update_as` is how the caller would spell `update`, for the refusal to name."""
         stored = encoded_texts(read_texts(self.db, list(known.values()))) if known else []
         texts = dict(zip(known, stored, strict=True))
         statuses = []
@@ -203,7 +208,7 @@ class Writer(Reader):
                 place = f"{row.file}, row {row.row}: " if row.file else ""
                 raise ConflictError(
                     f"{place}The id {row.id!r} already belongs to another text. "
-                    "Give this one an id of its own, or replace the other with --update."
+                    f"Give this one an id of its own, or replace the other with {update_as}."
                 )
             texts[row.id] = text
             statuses.append(

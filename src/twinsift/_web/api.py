@@ -57,7 +57,7 @@ def add_documents(body: models.AddRequest, engine: CurrentEngine, request: Reque
     texts = from_strings(document.text for document in body.documents)
     arrivals = prepare(details, texts, integer_ids, matchers)
     with engine.write() as writer:
-        verdicts = writer.admit(arrivals, update=body.update)
+        verdicts = writer.admit(arrivals, update=body.update, update_as='"update": true')
     if sets_categories(engine):
         file_articles(engine, [v.number for v in verdicts if v.status != "unchanged"])
     request.app.state.metrics.count_verdicts(verdicts)
