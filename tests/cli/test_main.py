@@ -1,5 +1,6 @@
 import os
 import pty
+import shlex
 import signal
 import subprocess
 import sys
@@ -39,6 +40,35 @@ def test_the_main_job_loads_no_optional_package(news, tmp_path):
     loaded = modules_loaded_by(*arguments)
     assert "numba" in loaded
     assert not loaded & {"pandas", "fsspec", "distributed", "sklearn", "jinja2", "scipy.linalg"}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("dedup - -o in.jsonl < in.jsonl", "is an input"),
+        ("dedup /dev/fd/3 --duplicates in.jsonl 3< in.jsonl", "is an input"),
+        ("dedup in.jsonl -o - >> in.jsonl", "is an input"),
+        ("dedup in.jsonl -o /dev/stdout >> in.jsonl", "is an input"),
+        ("store add seen - --duplicates in.jsonl < in.jsonl", "is an input"),
+        ("dedup - --against in.jsonl < in.jsonl", "a copy of itself"),
+    ],
+)
+def test_a_redirected_file_is_still_an_input(tmp_path, line, message):
+    source, content = tmp_path / "in.jsonl", '{"text": "rain"}\n' * 2
+    source.write_text(content)
+    command = f"{shlex.join(TWINSIFT)} {line}"
+    done = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, source.read_text()) == (2, content)
+    assert message in done.stderr
+
+
+def test_a_store_reports_its_settings_as_a_run_does(news, cli, tmp_path):
+    banding = "--bands", "2", "--rows", "8"
+    run = cli("dedup", news, *banding, "--json").json
+    cli("store", "add", tmp_path / "seen", news, *banding)
+    [stored] = cli("store", "info", tmp_path / "seen", "--json").json["methods"]
+    assert stored.items() <= run.items()
+    assert stored["recall"] == pytest.approx(1 - (1 - 0.7**8) ** 2)
 
 
 def test_every_command_takes_json_and_quiet():

@@ -150,13 +150,13 @@ def _summary(
             fields[f"start_{side}"] = " ".join(text[:_PREVIEW_CHARACTERS].split())
         return fields
 
-    settings = method.settings.to_dict()
+    settings = method.settings.summary()
     return {
         "documents": documents.total,
         "bad_rows": len(documents.bad),
         "duplicate_pairs": int(judged.sweep.duplicates.sum()),
         "different_pairs": int(judged.sweep.different.sum()),
-        **{name: value for name, value in settings.items() if name not in ("content", "recall")},
+        **{name: value for name, value in settings.items() if name != "recall"},
         **asdict(quality),
         "worst_false_positives": [described(pair) for pair in judged.false_positives],
         "worst_false_negatives": [described(pair) for pair in judged.false_negatives],

@@ -14,7 +14,6 @@ from twinsift._io.outputs import Destination, Outputs
 from twinsift._io.tables import check_format, table_writer
 from twinsift._methods.method import Statistics
 from twinsift._methods.registry import needs_statistics
-from twinsift._settings.banding import candidate_probability
 from twinsift._settings.match import MatchOptions, MatchSettings, match_settings
 from twinsift._settings.read import ReadOptions, ReadSettings, read_settings
 from twinsift._settings.resources import ResourceOptions, Resources, resources
@@ -103,18 +102,9 @@ def write_tables(destination: Destination, tables: Iterator[pa.Table]) -> None:
 
 def counts_and_settings(found: Search) -> dict[str, Any]:
     """The part of a summary that every search has."""
-    settings = found.method.settings.to_dict() | {"recall": _recall(found.method.settings)}
     return {
         "documents": found.catalog.total("documents"),
         "empty": found.catalog.total("empty"),
         "bad_rows": found.catalog.total("bad_rows", with_reference=True),
-        **{name: value for name, value in settings.items() if name != "content"},
+        **found.method.settings.summary(),
     }
-
-
-def _recall(settings: MatchSettings) -> float:
-    """--recall, or what a MinHash banding given by hand reaches where that is less."""
-    if settings.method != "minhash" or not settings.bands or not settings.rows:
-        return settings.recall
-    chance = candidate_probability(settings.threshold, settings.bands, settings.rows)
-    return min(settings.recall, chance)

@@ -83,6 +83,14 @@ class MatchSettings:
         """Plain JSON values; `MatchSettings(**values)` restores them."""
         return asdict(self)
 
+    def summary(self) -> dict[str, Any]:
+        """As `--json` shows them. `recall` is less than asked if MinHash's banding gives less."""
+        shown = {name: value for name, value in self.to_dict().items() if name != "content"}
+        if self.method == "minhash" and self.bands and self.rows:
+            reached = candidate_probability(self.threshold, self.bands, self.rows)
+            shown["recall"] = min(self.recall, reached)
+        return shown
+
 
 def match_settings(content: Content = "text", **options: Unpack[MatchOptions]) -> MatchSettings:
     """Check the options against each other and fill in the defaults."""

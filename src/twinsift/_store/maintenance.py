@@ -25,7 +25,7 @@ def info(engine: Engine) -> dict[str, Any]:
     """Counts and settings. The first method's settings are at the top, and all are in `methods`."""
     with engine.read() as reader:
         (documents, duplicates), version = reader.counts(), format_version(reader.db)
-        methods = [settings.to_dict() for settings in stored_settings(reader.db)]
+        methods = [settings.summary() for settings in stored_settings(reader.db)]
     return {
         "documents": documents,
         "kept": documents - duplicates,
