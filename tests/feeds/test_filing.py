@@ -185,4 +185,5 @@ def test_retraining_learns_from_moderators_alone_and_shortens_the_queue(engine, 
 def test_a_feed_is_mapped_by_the_url_that_was_typed_to_add_it(desk, typed):
     desk.feeds("add", typed)
     desk.map("--feed", typed, "--to", "Local")
-    assert [m["source"] for m in desk.map()["mappings"]] == [desk.health()[0]["url"]]
+    [feed], [mapping] = desk.health(), desk.map()["mappings"]
+    assert (mapping["source"], mapping["tag"]) == (feed["url"], None)

@@ -122,6 +122,7 @@ def test_304(desk, site):
     assert [desk.poll()["unchanged"] for _ in range(3)] == [0, 1, 1]
     assert sent == [(None, None), *[tuple(validators.values())] * 2]
     assert desk.health()[0]["status"] == "ok"
+    assert desk.health()[0]["polled"].endswith("+00:00")  # as a store's own times do
 
 
 def test_429_is_obeyed_across_polls(desk, site, later):

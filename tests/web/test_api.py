@@ -40,6 +40,7 @@ def test_add_query_get_and_delete(client):
     assert found == [(odd, None, None), ("7", odd, 1)]
     (match,) = client.post("/api/query", json=RAIN).json()["results"]
     assert (match["id"], match["match"], match["similarity"]) == ("a", odd, 1)
+    assert set(match) == {"id", "match", "similarity", "method", "reason", "file", "row"}
     path = f"/api/documents/{quote(odd, safe='')}"
     stored = client.get(path).json()
     assert (stored["title"], stored["metadata"]) == ("Дождь", {"desk": {"floor": 2}})

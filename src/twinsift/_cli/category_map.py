@@ -1,7 +1,7 @@
 """twinsift categories map: tie feeds' own categories to the store's."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -66,9 +66,14 @@ def _show(engine: "Engine", top: int) -> None:
     if lines and not wants_json():
         click.echo(printable("\n".join(lines)))
     summarise(
-        {"mappings": list(map(asdict, mapped)), "unmapped": list(map(asdict, unmapped))},
+        {"mappings": list(map(_fields, mapped)), "unmapped": list(map(_fields, unmapped))},
         f"{counted(len(mapped), 'mapping')}; {counted(len(unmapped), 'unmapped tag')} listed.",
     )
+
+
+def _fields(row: Any) -> dict[str, Any]:
+    """The store spells "every feed" and "no tag" as empty strings, and outputs as null."""
+    return {name: None if value == "" else value for name, value in asdict(row).items()}
 
 
 def _named(source: str, tag: str) -> str:

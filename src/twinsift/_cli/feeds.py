@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import UTC, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -205,7 +204,9 @@ def _described(feed: "Feed") -> str:
 
 
 def _date(moment: float | None) -> str | None:
-    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}" if moment else None
+    from twinsift._store.details import iso_time
+
+    return iso_time(moment or None)
 
 
 def _reported(report: "Report") -> str:

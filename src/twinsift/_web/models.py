@@ -72,6 +72,7 @@ class StoredDocument(_Verdict):
 
 class Match(BaseModel):
     id: str
+    file: str | None
     row: int = Field(description="The document's place in the request, from 1.")
     match: str = Field(description="The id of a kept document.")
     similarity: float
