@@ -193,6 +193,26 @@ def test_an_interrupt_leaves_nothing_behind(stop, tmp_path):
     assert not list(scratch.iterdir())
 
 
+def test_an_interrupt_that_lands_in_a_finaliser_still_stops_the_run():
+    script = """
+import signal, time
+from twinsift._cli import main
+
+class Finalised:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+
+def job():
+    Finalised()
+    time.sleep(20)
+
+main.cli = main.click.command()(job)
+main.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.strip()) == (130, "Stopped.")
+
+
 def test_curve_gives_the_textbook_figures(cli, tmp_path):
     arguments = ["curve", "--bands", "20", "--rows", "5", "--threshold", "0.8"]
     assert "missed with probability 0.00036" in cli(*arguments).out

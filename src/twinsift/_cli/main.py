@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 from importlib import import_module
 from typing import NoReturn
 
@@ -69,6 +70,17 @@ def run(arguments: list[str] | None = None) -> int:
     return status if isinstance(status, int) else 0
 
 
+def _repeat_lost_interrupt(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops an interrupt that lands in a finaliser or a C callback, so send another."""
+    if lost.exc_type is not KeyboardInterrupt:
+        sys.__unraisablehook__(lost)
+        return
+    # Sent at once, it would land in this hook and be dropped too.
+    again = threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM))
+    again.daemon = True
+    again.start()
+
+
 def main() -> NoReturn:
     # Our own threads do the work; a pool for BLAS would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -77,6 +89,7 @@ def main() -> NoReturn:
     # So does a closed terminal, unless nohup has said to go on.
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
+    sys.unraisablehook = _repeat_lost_interrupt
     # Collecting garbage among freshly imported modules would take a fifth of a small job's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run()
