@@ -187,7 +187,10 @@ def test_an_interrupt_leaves_nothing_behind(stop, tmp_path):
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(stop)
-        messages = process.communicate(timeout=60)[1]
+        try:
+            messages = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
     assert process.returncode == 130
     assert "Traceback" not in messages
     assert not list(scratch.iterdir())
