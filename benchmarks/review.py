@@ -3,7 +3,7 @@
 A real `twinsift serve` answers on 127.0.0.1. A decision's time includes the screen that follows it.
 Everything is timed three times: while the server is still giving the stored articles their
 suggestions in the background, once it has finished, and while it applies changed mappings to a
-seventh of them. The first request of each kind counts like any other.
+seventh of them. The store starts in the page cache, and the first request of each kind counts.
 The scratch store, and for a while a copy of the corpus, lie under TMPDIR.
 """
 
@@ -23,6 +23,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+from store import read_through
 
 import twinsift
 
@@ -140,6 +141,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store")
         fill(store, options.corpus, texts)
+        read_through(store)
         with served(store) as client:
             started = time.perf_counter()
             measure(client, texts[: options.rounds], "While articles are being filed")

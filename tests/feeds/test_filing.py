@@ -6,7 +6,7 @@ from tests.support.sites import Reply, page
 from tests.support.texts import words, write_jsonl
 from twinsift import Classifier, InputError
 from twinsift._feeds.filing import BATCH, catch_up, moderate, reopen
-from twinsift._feeds.mapping import set_mapping
+from twinsift._feeds.mapping import _AT_ONCE, set_mapping
 from twinsift._feeds.model import model_path, moderated_articles, train_model
 from twinsift._store import filings
 from twinsift._store.documents import ConflictError, Document
@@ -92,7 +92,7 @@ def test_a_mapping_of_many_articles_is_applied_a_batch_at_a_time(engine):
     catch_up(engine)
     with engine.write() as writer:
         assert set_mapping(writer.db, None, "x", ["X"]) == count
-        assert filings.count_waiting(writer.db) == count - BATCH
+        assert filings.count_waiting(writer.db) == count - _AT_ONCE
     catch_up(engine)
     assert queue(engine) == []
 

@@ -67,7 +67,7 @@ def file_articles(engine: Engine, numbers: Sequence[int]) -> None:
                 refile(writer.db, fresh)
 
 
-def follow_mappings(db: Connection, size: int = BATCH) -> None:
+def follow_mappings(db: Connection, size: int) -> None:
     """Refile a batch of the documents whose mappings have changed."""
     for filing in filings.get_filings(db, mappings.take_to_refile(db, size)):
         refile(db, filing)

@@ -11,6 +11,9 @@ from twinsift._store.documents import NotFoundError
 from twinsift._store.mappings import EVERY_FEED, Mapping
 from twinsift.errors import UsageError
 
+# They lie all over a large store, so each costs pages to write while a moderator waits.
+_AT_ONCE = 20
+
 
 def set_mapping(db: Connection, feed: str | None, tag: str | None, to: Iterable[str]) -> int:
     """Map a tag in one feed, a tag in every feed, or a whole feed.
@@ -57,5 +60,5 @@ def _as_subscribed(name: str) -> str:
 
 def _apply(db: Connection, source: str, tag: str) -> int:
     articles = mappings.mark_for_refiling(db, source, tag)
-    follow_mappings(db)
+    follow_mappings(db, _AT_ONCE)
     return articles

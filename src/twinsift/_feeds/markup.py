@@ -21,9 +21,12 @@ def parse_html(html: str) -> etree._Element:
 
 def plain_text(html: str) -> str:
     """The visible text, with a line for each block."""
-    # From events, since a tree drops what is nested too deep or follows a stray </html>.
-    parser = etree.HTMLParser(encoding="utf-8", target=_Text(), huge_tree=True)
-    text = etree.fromstring(f"<body>{writable(html)}".encode(), parser)
+    text = html
+    # Most titles and many summaries hold nothing that a parser would change.
+    if any(mark in html for mark in "<&\r"):
+        # From events, since a tree drops what is nested too deep or follows a stray </html>.
+        parser = etree.HTMLParser(encoding="utf-8", target=_Text(), huge_tree=True)
+        text = etree.fromstring(f"<body>{writable(html)}".encode(), parser)
     return "\n".join(filter(None, map(one_line, text.split("\n"))))
 
 
