@@ -136,3 +136,8 @@ def test_a_feed_that_is_very_slow_to_parse_is_refused(monkeypatch):
     monkeypatch.setattr(watchdog, "MAX_PARSE_SECONDS", 0.05)
     with pytest.raises(FetchError, match="to parse"):
         entries(rss({"category": [str(n) for n in range(100_000)]}).body)
+
+
+@given(st.text(st.characters(exclude_characters="<&\r")))
+def test_text_without_markup_reads_as_it_does_through_the_parser(text):
+    assert plain_text(text) == plain_text(f"<b></b>{text}")
