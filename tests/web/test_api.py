@@ -22,12 +22,6 @@ JSON = {"Content-Type": "application/json"}
 
 
 @pytest.fixture
-def engine(tmp_path):
-    with Engine(tmp_path / "store", create=True) as opened:
-        yield opened
-
-
-@pytest.fixture
 def client(engine):
     return TestClient(create_app(engine), base_url="http://127.0.0.1")
 
