@@ -25,8 +25,8 @@ _LEAST_STORED_BYTES = 1 << 20
 _SLOW_CODECS = ("xz", "bz2")
 # The rest is for the other work files and the output.
 _SHARE_OF_DISK = 1 / 3
-# Linux starts to write cached pages to the disk when they pass a tenth of memory.
-_SHARE_OF_MEMORY = 1 / 14
+# Linux makes a writer wait for the disk when unwritten pages pass 15% of memory.
+_SHARE_OF_MEMORY = 1 / 7
 _SAMPLED_SHARDS, _SAMPLED_CHUNKS = 4, 4
 
 
