@@ -9,9 +9,9 @@ from twinsift._categories.assign import BATCH, categorise, categorise_pending, m
 from twinsift._categories.mappings import _AT_ONCE, delete_mapping, set_mapping
 from twinsift._categories.store_model import StoreModel, model_path, moderated_articles, train_model
 from twinsift._review.categories import undo_choices
+from twinsift._store.backup import backup
 from twinsift._store.db.documents import NewDocument
 from twinsift._store.engine import Engine
-from twinsift._store.maintenance import backup
 
 TOPICS = {name: words(random.Random(name), 30) for name in ("Sport", "Money")}
 

@@ -159,17 +159,17 @@ def test_the_newest_choice_in_a_cluster_holds_and_is_not_overruled_unseen(pairs,
         assert [writer.get(f"weak-{side}").categories for side in "ab"] == [["older"], ["newer"]]
 
 
-@pytest.mark.parametrize(("removed", "heir"), [("weak-a", "weak-b"), ("weak-b", "weak-a")])
-def test_a_removed_articles_choice_goes_to_its_copy_unless_they_differ(pairs, removed, heir):
+@pytest.mark.parametrize(("removed", "successor"), [("weak-a", "weak-b"), ("weak-b", "weak-a")])
+def test_a_removed_articles_choice_goes_to_its_copy_unless_they_differ(pairs, removed, successor):
     file_under(pairs, removed, ["chosen"])
     with pairs.write() as writer:
-        decision = writer.decide(removed, heir, same=False)
+        decision = writer.decide(removed, successor, same=False)
         writer.remove([removed])
-        assert (writer.get(heir).categories, writer.assignments.count_moderated()) == ([], 0)
+        assert (writer.get(successor).categories, writer.assignments.count_moderated()) == ([], 0)
         writer.undo(decision)
-        assert writer.get(heir).categories == ["chosen"]
+        assert writer.get(successor).categories == ["chosen"]
     undo_last(pairs)
-    assert stored(pairs, heir).categories == []
+    assert stored(pairs, successor).categories == []
 
 
 def test_a_stale_page_leaves_articles_that_a_mapping_has_yet_to_reach(desk):

@@ -17,7 +17,7 @@ from twinsift._store.db.documents import NewDocument
 from twinsift._store.db.history import Moderator
 from twinsift._store.db.mappings import Mapping
 from twinsift._store.engine import Engine
-from twinsift._store.maintenance import check
+from twinsift._store.integrity import check
 from twinsift._store.moderation.apply import apply_decisions
 
 # Windows that slide along two stories, so that matches form chains, and excerpts of them.
@@ -174,7 +174,7 @@ def assert_categories_hold(reader, steps):
         for on, names in chosen:
             if on in cluster:
                 allowed, moderated = [names], True
-            elif on is None:  # its article was removed, and this one may be the heir
+            elif on is None:  # its article was removed, and this one may be the successor
                 allowed.append(names)
         assert each.categories in allowed
         if len(allowed) == 1:

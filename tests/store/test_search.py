@@ -12,7 +12,8 @@ from click.testing import CliRunner
 from tests.support.newsroom import add, engine  # noqa: F401
 from twinsift._cli.store import store
 from twinsift._service.search import index_waiting, search_page, search_query
-from twinsift._store import maintenance
+from twinsift._store import integrity, maintenance
+from twinsift._store.backup import backup
 from twinsift._store.db import search_index
 from twinsift._store.db.documents import NewDocument
 from twinsift._store.db.search import in_every
@@ -143,7 +144,7 @@ def test_random_edits_and_filters_agree_with_a_plain_scan(engine):
             found = ids(engine, " ".join(asked), limit=40, **typed)
             assert len(found) == len(set(found))
             assert set(found) == expected if complete else set(found) <= expected
-    assert maintenance.check(engine) | {"documents": 0} == {
+    assert integrity.check(engine) | {"documents": 0} == {
         "ok": True,
         "documents": 0,
         "problems": [],
@@ -192,7 +193,7 @@ def test_compacting_leaves_nothing_of_a_removed_text(engine):
 def test_check_has_a_damaged_index_made_again(engine, damage):
     indexed(engine, [NewDocument(id="a", text="rain")])
     run_sql(engine, damage)
-    summary = maintenance.check(engine)
+    summary = integrity.check(engine)
     assert (summary["ok"], summary["rebuilt"]) == (True, True)
     index_waiting(engine)
     assert ids(engine, "rain") == ["a"]
@@ -224,7 +225,7 @@ def test_bad_input_is_refused(typed, message):
 def test_the_command_indexes_and_searches_a_backup(engine, tmp_path):
     indexed(engine, [NewDocument(id="a", title="Rain\x1b[2J", text="wet", published=86399.0)])
     add(engine, [NewDocument(id="b", text="rains", source="x", published=86400.0)])
-    maintenance.backup(engine, copy := tmp_path / "copy")
+    backup(engine, copy := tmp_path / "copy")
     command = ["search", str(copy), "rain"]
     shown = CliRunner().invoke(store, command).stdout
     assert shown == "a\t1970-01-01\t\tRain [2J\nb\t1970-01-02\tx\trains\n"

@@ -9,7 +9,7 @@ from tests.support import texts
 from twinsift._store import maintenance
 from twinsift._store.db.documents import NewDocument, NotFoundError
 from twinsift._store.engine import Engine
-from twinsift._store.maintenance import check
+from twinsift._store.integrity import check
 from twinsift.errors import InputError
 
 

@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 
 from tests.support.newsroom import add
 from tests.support.serving import serving
-from twinsift._store import maintenance
+from twinsift._store.backup import backup
 from twinsift._store.db.documents import NewDocument
 from twinsift._store.engine import Engine
 from twinsift._web.app import create_app
@@ -31,11 +31,11 @@ def ids_of(engine):
 
 def test_ids_differ_between_stores_and_stay_in_a_backup(engine, tmp_path):
     add(engine, [RAIN])
-    maintenance.backup(engine, tmp_path / "backup")
-    with Engine(tmp_path / "other", create=True) as other, Engine(tmp_path / "backup") as backup:
+    backup(engine, tmp_path / "backup")
+    with Engine(tmp_path / "other", create=True) as other, Engine(tmp_path / "backup") as copy:
         add(other, [RAIN])
         assert len(ids_of(engine) | ids_of(other)) == 4
-        assert ids_of(backup) == ids_of(engine)
+        assert ids_of(copy) == ids_of(engine)
 
 
 def test_entries_from_format_1_keep_their_ids(tmp_path):

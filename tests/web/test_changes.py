@@ -21,7 +21,8 @@ from twinsift import Store
 from twinsift._categories.assign import categorise_pending
 from twinsift._categories.mappings import set_mapping
 from twinsift._review.categories import Choice, choose
-from twinsift._store import changes, maintenance
+from twinsift._store import changes, integrity, maintenance
+from twinsift._store.backup import backup
 from twinsift._store.db.documents import NewDocument
 from twinsift._store.db.history import Moderator
 from twinsift._store.engine import Engine
@@ -182,7 +183,7 @@ def test_a_restored_backup_refuses_the_cursors_that_are_newer(pairs, client, tmp
     earlier, newer, partway = Follower(), Follower(), Follower()
     earlier.catch_up(client)
     shutil.copytree(pairs.folder, tmp_path / "copy")
-    maintenance.backup(pairs, tmp_path / "backup")
+    backup(pairs, tmp_path / "backup")
     add(pairs, [NewDocument(id="strong-a", text="Corrected")], update=True)
     newer.catch_up(client)
     # Its position is within the backup, but it has passed the place where strong-a is there.
@@ -320,4 +321,4 @@ def test_a_follower_ends_with_the_export_through_edits_and_kills(engine, followe
         for row in read_jsonl(tmp_path / "all.jsonl")
     }
     assert told == {"added", "corrected", "judged", "categorised", "removed"}
-    assert maintenance.check(engine)["ok"]
+    assert integrity.check(engine)["ok"]

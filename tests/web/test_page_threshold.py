@@ -96,7 +96,7 @@ def test_the_plain_exports_give_the_same_figures(engine, client, cli, tmp_path):
 
 def test_with_many_decisions_only_their_own_screen_counts_them(engine, client, monkeypatch):
     judged(engine)
-    monkeypatch.setattr(threshold_stats, "MOST_AT_A_GLANCE", 15)
+    monkeypatch.setattr(threshold_stats, "MOST_QUICK_PAIRS", 15)
     assert "Precision" not in client.get("/").text
     assert "On 16 decided pairs" in client.get("/threshold").text
 

@@ -53,8 +53,8 @@ def test_what_is_typed_and_stored_stays_text(client, engine):
 
 def test_a_wrong_automatic_category_is_found_and_corrected(desk, client, visit):
     with desk.write() as writer:
-        [filing] = writer.assignments.filings([number(desk, "sport")])
-        writer.assignments.put(replace(filing, state="automatic", categories=["science"]))
+        [assignment] = writer.assignments.unmoderated([number(desk, "sport")])
+        writer.assignments.put(replace(assignment, state="automatic", categories=["science"]))
     assert found(client, categorised="automatic", category="science") == ["sport"]
     me = visit("/history")
     me.press("/")

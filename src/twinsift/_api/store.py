@@ -14,8 +14,9 @@ from twinsift._service.stories import story_tables
 from twinsift._settings.checks import split_options
 from twinsift._settings.read import TextOptions
 from twinsift._store import maintenance
+from twinsift._store.backup import backup
 from twinsift._store.engine import Engine
-from twinsift._store.maintenance import check
+from twinsift._store.integrity import check
 from twinsift._store.results import exported, plain_document, plain_documents
 from twinsift.errors import UsageError
 
@@ -172,4 +173,4 @@ class Store:
 
     def backup(self, path: FilePath) -> None:
         """Copy a snapshot to a new folder, which is itself a store. Writers need not stop."""
-        maintenance.backup(self._engine, path)
+        backup(self._engine, path)

@@ -10,9 +10,15 @@ from dataclasses import replace
 from functools import partial
 
 from twinsift._categories.spelling import Spelling, distinct
-from twinsift._categories.store_model import Reading, StoreModel, model_path, model_stamp, tags_of
+from twinsift._categories.store_model import (
+    Prediction,
+    StoreModel,
+    model_path,
+    model_stamp,
+    tags_of,
+)
 from twinsift._progress import stage
-from twinsift._store.db.assignments import Filing, Suggestion
+from twinsift._store.db.assignments import Suggestion, UnmoderatedAssignment
 from twinsift._store.engine import Engine
 from twinsift._store.write_transaction import WriteTransaction
 from twinsift._text.strings import one_line
@@ -34,21 +40,25 @@ def category_names(names: Iterable[str]) -> list[str]:
     return tidy
 
 
-def decide(filing: Filing, mapped: Sequence[str], model: int) -> Filing:
+def decide(
+    assignment: UnmoderatedAssignment, mapped: Sequence[str], model: int
+) -> UnmoderatedAssignment:
     """`model` is the stamp of the present one. Another's suggestions set nothing."""
-    if filing.state == "given" and filing.categories:
-        return filing
+    if assignment.state == "given" and assignment.categories:
+        return assignment
     if mapped:
-        return replace(filing, state="mapped", categories=distinct(mapped)[:MAX_CATEGORIES])
-    sure = [s.category for s in filing.suggestions if s.automatic and filing.model == model]
-    return replace(filing, state="automatic" if sure else "waiting", categories=sure)
+        return replace(assignment, state="mapped", categories=distinct(mapped)[:MAX_CATEGORIES])
+    sure = [s.category for s in assignment.suggestions if s.automatic and assignment.model == model]
+    return replace(assignment, state="automatic" if sure else "waiting", categories=sure)
 
 
-def reassign(writer: WriteTransaction, filings: Iterable[Filing]) -> None:
+def reassign(writer: WriteTransaction, assignments: Iterable[UnmoderatedAssignment]) -> None:
     """Decide by the mappings and the model as they now are, and save."""
     model = writer.assignments.model()
-    for filing in filings:
-        writer.assignments.put(decide(filing, writer.mappings.categories_of(filing.number), model))
+    for assignment in assignments:
+        writer.assignments.put(
+            decide(assignment, writer.mappings.categories_of(assignment.number), model)
+        )
 
 
 def categorise(engine: Engine, numbers: Sequence[int]) -> None:
@@ -59,25 +69,25 @@ def categorise(engine: Engine, numbers: Sequence[int]) -> None:
 
 def _categorise_batch(engine: Engine, numbers: Sequence[int]) -> None:
     with engine.read() as reader:
-        edits = {filing.number: filing.edits for filing in reader.assignments.filings(numbers)}
+        edits = {each.number: each.edits for each in reader.assignments.unmoderated(numbers)}
         # An earlier version of an article has no categories.
         articles = {a.number: a for a in reader.documents(numbers) if a.reason != "superseded"}
     model = StoreModel(engine)
-    readings = dict(zip(articles, model.read(list(articles.values())), strict=True))
+    predictions = dict(zip(articles, model.read(list(articles.values())), strict=True))
     with engine.write() as writer:
         spelled = _spelled_by_store(writer, model.categories)
         writer.assignments.set_model(model.stamp, distinct(spelled.values()))
         read = []
-        for filing in writer.assignments.filings(list(edits)):
+        for assignment in writer.assignments.unmoderated(list(edits)):
             # One that was replaced meanwhile is marked to be read again.
-            if filing.edits != edits[filing.number]:
+            if assignment.edits != edits[assignment.number]:
                 continue
-            article = articles.get(filing.number)
+            article = articles.get(assignment.number)
             source, tags = (article.source, tags_of(article)) if article else (None, [])
-            writer.mappings.record_tags(filing.number, source, tags)
-            best, familiar = readings.get(filing.number) or Reading([], familiar=False)
+            writer.mappings.record_tags(assignment.number, source, tags)
+            best, familiar = predictions.get(assignment.number) or Prediction([], familiar=False)
             best = _respelled(best, spelled)
-            read.append(replace(filing, suggestions=best, familiar=familiar, model=model.stamp))
+            read.append(replace(assignment, suggestions=best, familiar=familiar, model=model.stamp))
         reassign(writer, read)
         writer.assignments.mark_done(edits)
 
@@ -97,7 +107,7 @@ def _respelled(suggestions: Iterable[Suggestion], spelled: dict[str, str]) -> li
 
 def follow_mappings(writer: WriteTransaction, size: int) -> None:
     """Reassign a batch of the documents whose mappings have changed."""
-    reassign(writer, writer.assignments.filings(writer.mappings.take_changed(size)))
+    reassign(writer, writer.assignments.unmoderated(writer.mappings.take_changed(size)))
 
 
 def categorise_pending(engine: Engine, *, batches: int | None = None, size: int = BATCH) -> bool:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _READ_AT_ONCE = 1000
 
 
-class Reading(NamedTuple):
+class Prediction(NamedTuple):
     """What the model makes of one article."""
 
     suggestions: list[Suggestion]
@@ -34,9 +34,9 @@ class StoreModel:
         self._model = _load(model_path(engine), self.stamp) if self.stamp else None
         self.categories = self._model.categories if self._model else []
 
-    def read(self, articles: Sequence[StoredRow]) -> list[Reading]:
+    def read(self, articles: Sequence[StoredRow]) -> list[Prediction]:
         if not self._model or not articles:
-            return [Reading([], familiar=False) for _ in articles]
+            return [Prediction([], familiar=False) for _ in articles]
         from twinsift._categories.model.articles import open_articles
 
         with open_articles(list(map(_row, articles))) as opened:
@@ -45,7 +45,7 @@ class StoreModel:
         automatic = best.automatic(self._model.thresholds).tolist()
         rows = zip(names, best.probabilities.tolist(), automatic, strict=True)
         return [
-            Reading(list(map(Suggestion, *row)), familiar)
+            Prediction(list(map(Suggestion, *row)), familiar)
             for row, familiar in zip(rows, best.familiar.tolist(), strict=True)
         ]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from twinsift._feeds.keys import identity, lookup_keys, wording, wording_key
-from twinsift._feeds.memory import Memory
 from twinsift._feeds.relatedness import RELATED, is_about, overlap
 from twinsift._feeds.same_article import is_same_article
+from twinsift._feeds.source_history import SourceHistory
 from twinsift._feeds.url_duplicates import is_cut_short, link_by_url, unlink_from_notice
 from twinsift._feeds.version import Version, article_address
 from twinsift._store.db.documents import AddResult, NewDocument, StoredRow
@@ -38,7 +38,11 @@ class FeedArticles:
     """The articles of a store's feeds, during one transaction."""
 
     def __init__(self, writer: WriteTransaction) -> None:
-        self._writer, self._tables, self._memory = writer, writer.feed_articles, Memory(writer)
+        self._writer, self._tables, self._history = (
+            writer,
+            writer.feed_articles,
+            SourceHistory(writer),
+        )
         self._new_ids = set[str]()
 
     def place(self, version: Version, stand_in: int | None) -> Placement | None:
@@ -48,28 +52,28 @@ class FeedArticles:
         if not found:
             if item.was_offered:
                 return None
-            self._memory.learn(id := self._new_id(version), version)
+            self._history.learn(id := self._new_id(version), version)
             return Placement(id, item, version)
         [article] = found
-        former = self._memory.version(article)
+        former = self._history.version(article)
         same = bool(stand_in) or self._has_wording(article, former, version)
         late = not stand_in and self._is_late(version, article, former, same)
         if not late:
-            self._memory.learn(article.id, version)
+            self._history.learn(article.id, version)
             version = self._with_best_page(version, former) if same else version
         return Placement(article.id, item, version, article.number, not same, late)
 
     def is_behind_notice(self, version: Version) -> bool:
         """A page that only repeats the feed's own blurb hides nothing."""
         more = version.sentences.keys() - {each.hash for each in version.feed_sentences}
-        return bool(more) and not self._memory.cut(version).page
+        return bool(more) and not self._history.cut(version).page
 
     def repair(self) -> list[tuple[int, Version]]:
         """Cut boilerplate that has just been found. Returns the articles that lost their page."""
         hidden = []
-        for article in self._memory.take_outdated():
-            version = self._memory.version(article)
-            cut = self._memory.cut(version)
+        for article in self._history.take_outdated():
+            version = self._history.version(article)
+            cut = self._history.cut(version)
             if version.page and not cut.page:
                 unlink_from_notice(self._writer, article.number, cut)
             document = replace(cut.document(article.id, article.published), title=article.title)
@@ -80,7 +84,7 @@ class FeedArticles:
 
     def store(self, placements: Sequence[Placement]) -> list[AddResult]:
         """No two of them may belong to one article."""
-        cuts = [self._memory.cut(each.version) for each in placements]
+        cuts = [self._history.cut(each.version) for each in placements]
         fresh = [c.document(p.id) for p, c in zip(placements, cuts, strict=True) if not p.number]
         added = iter(self._writer.add(fresh))
         before = {row.number: row for row in self._writer.documents(_numbers(placements))}
@@ -88,8 +92,8 @@ class FeedArticles:
         for each, cut in zip(placements, cuts, strict=True):
             if each.number is None:
                 results.append(next(added))
-                self._memory.record(results[-1].number, each.item)
-                self._memory.keep(results[-1].number, each.version)
+                self._history.record(results[-1].number, each.item)
+                self._history.keep(results[-1].number, each.version)
             else:
                 change = self._add_late if each.is_late else self._update
                 status = change(before[each.number], each, cut)
@@ -98,7 +102,7 @@ class FeedArticles:
             if result.status != "unchanged" and not each.is_late:
                 linked = link_by_url(self._writer, result.number, cut)
                 for other in self._writer.documents(linked) if linked else ():
-                    self._pass_on(each.version, before.get(result.number), other)
+                    self._correct_other_feed(each.version, before.get(result.number), other)
         return results
 
     def _find(self, version: Version) -> list[StoredRow]:
@@ -109,12 +113,12 @@ class FeedArticles:
         by_id = self._tables.with_id(_first_id(version))
         for number in dict.fromkeys([*by_key, *at_link, *by_id]):
             [article] = self._writer.documents([number])
-            former = self._memory.version(article)
+            former = self._history.version(article)
             if self._has_wording(article, former, version):
                 former = replace(
                     former, item=replace(former.item, title=item.title, text=item.text)
                 )
-            if is_same_article(self._memory.cut(version), self._memory.cut(former)) or (
+            if is_same_article(self._history.cut(version), self._history.cut(former)) or (
                 number in by_key and self._has_had(number, version)
             ):
                 return [article]
@@ -157,7 +161,7 @@ class FeedArticles:
 
     def _with_best_page(self, new: Version, old: Version) -> Version:
         """An item that has not changed keeps its page, unless the page itself has been edited."""
-        page, former = self._memory.cut(new).page_text, self._memory.cut(old).page_text
+        page, former = self._history.cut(new).page_text, self._history.cut(old).page_text
         lost = former and (
             not page or (overlap(page, former) < RELATED and not is_about(new.title, page))
         )
@@ -165,16 +169,16 @@ class FeedArticles:
         return Version(item, old.page if lost else new.page or old.page)
 
     def _update(self, article: StoredRow, placed: Placement, cut: Version) -> str:
-        former = self._memory.version(article)
-        old, document = self._memory.cut(former), cut.document(article.id, article.published)
+        former = self._history.version(article)
+        old, document = self._history.cut(former), cut.document(article.id, article.published)
         if placed.is_reworded:
             self._tables.give_up_page(article.number)
             if not self._tables.latest_item(article.number):
-                self._memory.record_earlier(article.number, former.item)
+                self._history.record_earlier(article.number, former.item)
         elif placed.item.title:
             document = replace(document, title=article.title)
-        self._memory.record(article.number, placed.item)
-        self._memory.keep(article.number, placed.version)
+        self._history.record(article.number, placed.item)
+        self._history.keep(article.number, placed.version)
         stood_in = not (placed.is_reworded or old.page_text)
         if stood_in or (document.title == article.title and old.text in ("", document.text)):
             return self._replace(article, document)
@@ -183,7 +187,7 @@ class FeedArticles:
 
     def _add_late(self, article: StoredRow, placed: Placement, cut: Version) -> str:
         known = self._tables.has_key(article.number, wording_key(placed.item))
-        self._memory.record_earlier(article.number, placed.item)
+        self._history.record_earlier(article.number, placed.item)
         if cut.page_text == article.text and cut.title != article.title:
             cut = replace(cut, page=cut.page and replace(cut.page, text=""))  # it has moved on
         document = cut.document(article.id)
@@ -191,14 +195,16 @@ class FeedArticles:
         if is_new:
             self._writer.add_superseded(document)
         if document.published is not None and document.published < (article.published or 0):
-            latest = self._memory.cut(self._memory.version(article))
+            latest = self._history.cut(self._history.version(article))
             dated = latest.document(article.id, document.published)
             self._writer.set_details(replace(dated, title=article.title))
         return "updated" if is_new else "unchanged"
 
-    def _pass_on(self, version: Version, before: StoredRow | None, other: StoredRow) -> None:
+    def _correct_other_feed(
+        self, version: Version, before: StoredRow | None, other: StoredRow
+    ) -> None:
         """Correct another feed's article at the same URL, which may be the one shown."""
-        former, page = self._memory.version(other), version.page
+        former, page = self._history.version(other), version.page
         if version.date is not None and former.date is not None and version.date < former.date:
             return
         if before and (before.title, before.text) == (other.title, other.text):
@@ -210,17 +216,17 @@ class FeedArticles:
             return
         item = replace(former.item, title=title, text=text, updated=version.date or former.date)
         corrected = Version(item, page)
-        document = self._memory.cut(corrected).document(other.id, other.published)
+        document = self._history.cut(corrected).document(other.id, other.published)
         if (document.title, document.text) != (other.title, other.text):
-            self._memory.keep(other.number, corrected)
+            self._history.keep(other.number, corrected)
             self._revise(other, document)
 
     def _is_edit(self, new: Version, old: Version) -> bool:
         """Whether the very page that `old` read has changed since, and is still that article."""
         assert new.page
         assert old.page
-        text = self._memory.cut(replace(old, page=new.page)).page_text
-        former = self._memory.cut(old).page_text
+        text = self._history.cut(replace(old, page=new.page)).page_text
+        former = self._history.cut(old).page_text
         return (
             address(new.page.fetched_url) == address(old.page.fetched_url)
             and bool(text and former)

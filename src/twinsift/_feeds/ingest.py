@@ -61,14 +61,14 @@ def fetch_pages(network: Network, crawler: Crawler, items: Sequence[Item]) -> li
 def store_items(writer: WriteTransaction, arrivals: Sequence[FetchedItem]) -> list[StoredItem]:
     """Store the items that are still queued: another poll, or a removal, may have come between."""
     articles, stored = FeedArticles(writer), []
-    for turn in _in_turns(arrivals):
+    for turn in _in_rounds(arrivals):
         queued = set(writer.feeds.pending_items([each.pending.number for each in turn]))
         stored += _store(writer, articles, [each for each in turn if each.pending in queued])
     return stored
 
 
-def _in_turns(arrivals: Sequence[FetchedItem]) -> list[list[FetchedItem]]:
-    """Items that may belong to one article come in separate turns, the latest first."""
+def _in_rounds(arrivals: Sequence[FetchedItem]) -> list[list[FetchedItem]]:
+    """Items that may belong to one article come in separate rounds, the latest first."""
 
     def precedence(each: FetchedItem) -> tuple[bool, float]:
         return each.pending.stand_in is not None, -(each.version.date or 0)

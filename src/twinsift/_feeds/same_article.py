@@ -86,16 +86,18 @@ def _is_same_at_one_link(new: Version, old: Version) -> bool:
     if _have_other_guids(a, b) and not same_date:
         if new.text == old.text:
             return is_about(new.title, old.text)
-        return _share(new, old, EXCERPT) and bool((new.text and old.text) or _foretells(new, old))
+        return _share(new, old, EXCERPT) and bool(
+            (new.text and old.text) or _headlines_agree(new, old)
+        )
     if not (new.text and old.text):
-        return not (new.title and old.title) or _have_one_guid(a, b) or _foretells(new, old)
+        return not (new.title and old.title) or _have_one_guid(a, b) or _headlines_agree(new, old)
     if _share(new, old, RELATED):
         return True
     if new.page_text and old.page_text:
         same_day = None not in (a.published, b.published) and not are_days_apart(new, old)
         return (_have_one_guid(a, b) or same_day) and are_alike(new.title, old.title)
     # A summary can be rewritten from end to end.
-    return (same_date or _have_one_guid(a, b) or a.title != b.title) and _foretells(new, old)
+    return (same_date or _have_one_guid(a, b) or a.title != b.title) and _headlines_agree(new, old)
 
 
 def _is_announced(new: Version, old: Version) -> bool:
@@ -116,7 +118,7 @@ def _share(a: Version, b: Version, least: float) -> bool:
     return bool(summaries) or overlap(a.text, b.text) >= least
 
 
-def _foretells(a: Version, b: Version) -> bool:
+def _headlines_agree(a: Version, b: Version) -> bool:
     """For where one has no page: their headlines agree, or the other's page is about its own."""
     return (
         are_alike(a.title, b.title)

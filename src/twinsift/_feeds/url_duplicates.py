@@ -1,4 +1,4 @@
-"""Which of two articles at one URL is kept. Repeats by text are the store's own business."""
+"""Which of two articles at one URL is kept. The store itself finds duplicates by text."""
 
 from twinsift._feeds.relatedness import EXCERPT, RELATED, overlap
 from twinsift._feeds.version import Version, article_link
@@ -43,7 +43,7 @@ def unlink_from_notice(writer: WriteTransaction, number: int, version: Version) 
 
 
 def is_cut_short(short: str, full: str) -> bool:
-    """A page that a paywall cuts off lies inside the article."""
+    """A page that a paywall cuts off is contained in the article."""
     return len(short) < _TEASER_SHARE * len(full) and overlap(short, full) >= EXCERPT
 
 
@@ -69,7 +69,12 @@ def _are_two_stories(first: StoredRow, second: StoredRow, *, reused: bool) -> bo
         return True  # or one would be a version of the other
     if first.title == second.title and not (reused or _were_read_days_apart(first, second)):
         return False
-    if one_source and first.source is not None and _was_led_on(first) and _was_led_on(second):
+    if (
+        one_source
+        and first.source is not None
+        and _was_redirected(first)
+        and _was_redirected(second)
+    ):
         return not (first.text and second.text) or overlap(first.text, second.text) < RELATED
     doubtful = reused or _were_read_days_apart(first, second)
     return doubtful and overlap(first.text, second.text) < RELATED
@@ -84,7 +89,7 @@ def _were_read_days_apart(first: StoredRow, second: StoredRow) -> bool:
     )
 
 
-def _was_led_on(article: StoredRow) -> bool:
+def _was_redirected(article: StoredRow) -> bool:
     """A redirect or a canonical link took it away from its own link."""
     return _address(article.metadata.get("link")) != _address(article.url)
 

@@ -74,12 +74,12 @@ def choose(writer: WriteTransaction, choice: Choice, by: Moderator) -> None:
 def choose_many(writer: WriteTransaction, choices: Sequence[Choice], by: Moderator) -> int:
     """Pass over what `choose` would refuse, and suggestions that are no longer wanted or not safe.
 
-    Returns how many articles were filed. Raises ConflictError if all were passed over.
+    Returns how many articles were categorised. Raises ConflictError if all were passed over.
     """
     if writer.mappings.any_changed():
         # A mapping reaches its older articles in the background, and may not have got to these.
-        filings = writer.assignments.filings([choice.number for choice in choices])
-        reassign(writer, [filing for filing in filings if filing.state == "waiting"])
+        assignments = writer.assignments.unmoderated([choice.number for choice in choices])
+        reassign(writer, [each for each in assignments if each.state == "waiting"])
     spelling, accepted, left = Spelling(writer), [], Counter[str]()
     for choice in choices:
         names = spelling.of(category_names(choice.categories))
@@ -102,7 +102,7 @@ def undo_choices(writer: WriteTransaction, recipe: Sequence[int]) -> str:
     found = writer.assignments.choices.get(recipe)
     writer.assignments.choices.delete(recipe)
     uncovered = {number for choice in found for number in (choice.article, choice.kept)}
-    reassign(writer, writer.assignments.filings(sorted(uncovered)))
+    reassign(writer, writer.assignments.unmoderated(sorted(uncovered)))
     if not found:
         return "Undone, but nothing changed: what it filed is no longer in the store."
     later = sum(choice.later is not None for choice in found)

@@ -15,7 +15,7 @@ from twinsift._store.db.review_queue import LabelledPair
 from twinsift._store.index.methods import MethodSet
 from twinsift._store.read_transaction import ReadTransaction
 
-MOST_AT_A_GLANCE = 2000
+MOST_QUICK_PAIRS = 2000
 """With more decided pairs, only the threshold's own screen takes the time to count them."""
 _PAIRS_AT_ONCE = 100
 
@@ -46,10 +46,10 @@ def threshold_stats(reader: ReadTransaction) -> ThresholdStats:
     return _stats(reader, labelled_pairs(reader))
 
 
-def stats_at_a_glance(reader: ReadTransaction) -> ThresholdStats | None:
+def quick_stats(reader: ReadTransaction) -> ThresholdStats | None:
     """None if there are too many decisions."""
-    pairs = labelled_pairs(reader, MOST_AT_A_GLANCE + 1)
-    return _stats(reader, pairs) if len(pairs) <= MOST_AT_A_GLANCE else None
+    pairs = labelled_pairs(reader, MOST_QUICK_PAIRS + 1)
+    return _stats(reader, pairs) if len(pairs) <= MOST_QUICK_PAIRS else None
 
 
 def labelled_pairs(reader: ReadTransaction, limit: int = -1) -> list[LabelledPair]:

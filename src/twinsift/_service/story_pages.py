@@ -36,7 +36,7 @@ class StoryPage(NamedTuple):
     summaries: list[StorySummary]
     next: str | None
     newest_time: float | None
-    """Where the period of the most widely carried ends."""
+    """Where the period of the order `widest` ends."""
     waiting: int
 
 
@@ -56,7 +56,7 @@ def story_page(
     after: str | None = None,
     limit: int,
 ) -> StoryPage:
-    """The `hours` of the most widely carried end at the newest report, so an archive has some."""
+    """The `hours` of the order `widest` end at the newest report, so an archive has some."""
     lists, start = reader.story_lists, _position(after) if after else _TOP
     newest_time = lists.newest_time()
     since = (newest_time or 0) - 3600 * hours

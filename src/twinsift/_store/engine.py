@@ -62,7 +62,7 @@ class Engine:
                 )
                 self.guarded_columns = reader.settings()[0].guarded_columns
             if version and statistics is not None:
-                self._adopt(statistics)
+                self._accept_statistics(statistics)
         except BaseException:
             self.close()
             raise
@@ -190,7 +190,7 @@ class Engine:
             writer.change_log.start()
             writer.change_log.record()
 
-    def _adopt(self, path: str | os.PathLike[str]) -> None:
+    def _accept_statistics(self, path: str | os.PathLike[str]) -> None:
         """Statistics given to a store that exists must be its own, unless it has none yet."""
         with self.write() as writer:
             for position, (_, statistics) in enumerate(with_statistics(self.settings, path)):

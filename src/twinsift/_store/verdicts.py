@@ -18,7 +18,7 @@ from twinsift._store.matching.resolver import Resolver, clear_verdicts, resolve_
 from twinsift._store.matching.search import View, outranked_by
 from twinsift._store.moderation.apply import apply_decisions, moderated_with
 from twinsift._store.moderation.comparer import Comparer
-from twinsift._store.moderation.heirs import appoint_heirs, pass_on_choices
+from twinsift._store.moderation.successors import pass_on_choices, record_successors
 
 
 def match_arrivals(view: View, numbers: I64, keys: Sequence[Keys]) -> Resolver:
@@ -55,7 +55,7 @@ def delete_documents(view: View, numbers: Collection[int]) -> None:
     touched, parameters = with_dependants(view.db, leaving), (json_array(gone),)
     concerned = moderated_with(view, touched.tolist())
     if concerned:
-        concerned += appoint_heirs(view, leaving)
+        concerned += record_successors(view, leaving)
     pass_on_choices(view, leaving)
     view.db.execute(f"UPDATE documents SET version_of = NULL WHERE number {AMONG}", parameters)
     clear_verdicts(view, touched)

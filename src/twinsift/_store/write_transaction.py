@@ -195,7 +195,7 @@ class WriteTransaction(ReadTransaction):
             verdicts.match_all_again(view)
 
     def remove(self, ids: Sequence[str]) -> int:
-        """Delete documents, all of which must be stored, and decide their duplicates again."""
+        """Delete documents, all of which must be stored, and compare their duplicates again."""
         return self._delete(sorted({self.number_of(id) for id in ids}))
 
     def expire(self, before: float, *, by_published: bool = False) -> int:

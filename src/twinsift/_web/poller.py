@@ -16,8 +16,8 @@ _LOOK_SECONDS = 2
 """How often it looks for feeds that another process has added."""
 _AFTER_FAILURE_SECONDS = 60
 _STOP_SECONDS = 3
-_GIVE_WAY_SECONDS = 0.1
-_GIVE_WAY_STEP_SECONDS = 0.005
+_YIELD_SECONDS = 0.1
+_YIELD_STEP_SECONDS = 0.005
 
 _log = logging.getLogger("twinsift")
 
@@ -116,7 +116,10 @@ class Poller:
 
         self.state = replace(self.state, running=True)
         fetch_articles(
-            self._engine, self._limits, requested_only=not all_feeds, checkpoint=self._give_way
+            self._engine,
+            self._limits,
+            requested_only=not all_feeds,
+            checkpoint=self._yield_to_requests,
         )
         self.raise_if_stopping()
         self._background.categorise()
@@ -125,9 +128,9 @@ class Poller:
         done = replace(self.state, running=False, error=None)
         self.state = replace(done, last=time.time()) if all_feeds else done
 
-    def _give_way(self) -> None:
+    def _yield_to_requests(self) -> None:
         """Parsing holds the GIL, so requests go first, but they cannot hold up a poll for long."""
-        deadline = time.monotonic() + _GIVE_WAY_SECONDS
+        deadline = time.monotonic() + _YIELD_SECONDS
         while self._has_readers() and time.monotonic() < deadline:
-            time.sleep(_GIVE_WAY_STEP_SECONDS)
+            time.sleep(_YIELD_STEP_SECONDS)
         self.raise_if_stopping()

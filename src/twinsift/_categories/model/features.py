@@ -71,10 +71,10 @@ def learn_features(
     topics = settings.topics or int(np.clip(len(texts) // 16, 8, 100))
     components = _fit_topics(_damped(counts, columns), topics, settings.seed)
     words = np.array(commonest_words(texts, [terms[column] for column in columns]))
-    return Topics(columns, components, words[_most_telling(components)])
+    return Topics(columns, components, words[_most_relevant_terms(components)])
 
 
-def _most_telling(components: F64) -> NDArray[np.intp]:
+def _most_relevant_terms(components: F64) -> NDArray[np.intp]:
     """Each topic's terms that are both frequent in it and seldom found in the others."""
     relevance = components / np.sqrt(components.sum(axis=0))
     return np.argsort(-relevance, axis=1, kind="stable")[:, :TOPIC_WORDS]

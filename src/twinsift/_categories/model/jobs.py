@@ -17,7 +17,7 @@ from twinsift._categories.model.labels import (
     categories_of,
     refuse_too_many,
     truth_of,
-    warn_of_slips,
+    warn_of_duplicate_categories,
 )
 from twinsift._categories.model.metrics import measure
 from twinsift._categories.model.settings import TOPIC_WORDS, TrainSettings
@@ -35,14 +35,14 @@ def train(articles: Articles, settings: TrainSettings) -> Model:
         for text, names in zip(batch.texts, batch.labels, strict=True)
     ]
     labelled = [(text, names) for text, names in rows if names]
-    # A repeat would be tested on a classifier that had seen its twin, and make it look too good.
+    # A duplicate would test a classifier that had seen the same text, and make it look too good.
     distinct = list(dict.fromkeys(labelled))
     _note_left_out(len(rows) - len(labelled), "they have no category")
     _note_left_out(len(labelled) - len(distinct), "they repeat another")
     labels = [list(names) for _, names in distinct]
     categories = categories_of(labels, articles.label)
     truth = truth_of(labels, categories)
-    warn_of_slips(truth, categories)
+    warn_of_duplicate_categories(truth, categories)
     return train_model([text for text, _ in distinct], truth, categories, settings)
 
 

@@ -41,7 +41,7 @@ def truth_of(labels: Sequence[Sequence[str]], categories: Sequence[str]) -> Bool
     return truth
 
 
-def warn_of_slips(truth: Bools, categories: Sequence[str]) -> None:
+def warn_of_duplicate_categories(truth: Bools, categories: Sequence[str]) -> None:
     """Point out categories that were probably meant as one."""
     for names in _sharing(categories, [name.casefold() for name in categories]):
         _warn(f"{names} differ only in case, and are trained as different categories.")

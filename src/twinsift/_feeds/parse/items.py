@@ -18,7 +18,7 @@ def items_of(entries: Sequence[Entry], source: str) -> dict[SeenKey, Item]:
     items = [replace(each, has_page=False) if _page(each) in listings else each for each in items]
     # Some feeds give every item the time of the request.
     dated = len({(each.published, each.updated) for each in items}) > 1 or len(items) < 3
-    return {seen_key(each, dated=dated): each for each in _with_telling_guids(items)}
+    return {seen_key(each, dated=dated): each for each in _with_unique_guids(items)}
 
 
 def _item(entry: Entry, source: str) -> Item:
@@ -64,7 +64,7 @@ def _listing_pages(items: Sequence[Item]) -> set[str | None]:
     }
 
 
-def _with_telling_guids(items: Sequence[Item]) -> list[Item]:
+def _with_unique_guids(items: Sequence[Item]) -> list[Item]:
     """Drop GUIDs that several articles share. One with no GUID or page gets a made-up one."""
     named = [
         replace(each, guid=f"{each.link} {each.published or sorted(recordings(each))} {each.title}")

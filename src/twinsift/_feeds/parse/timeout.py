@@ -15,7 +15,7 @@ MAX_PARSE_SECONDS: float = 30
 _CALLS_PER_LOOK = 16
 
 
-class _Overtime(BaseException):
+class _ParseTimeout(BaseException):
     """Not an Exception, which the parsers would catch and carry on."""
 
 
@@ -27,14 +27,14 @@ def parse_timeout() -> Iterator[None]:
     try:
         with timer(MAX_PARSE_SECONDS):
             yield
-    except _Overtime:
+    except _ParseTimeout:
         raise FetchError(f"it takes over {MAX_PARSE_SECONDS:g} s to parse", lasting=True) from None
 
 
 @contextmanager
 def _by_signal(seconds: float) -> Iterator[None]:
     def interrupt(*_: object) -> None:
-        raise _Overtime
+        raise _ParseTimeout
 
     previous = signal.signal(signal.SIGVTALRM, interrupt)
     signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
@@ -52,7 +52,7 @@ def _by_hook(seconds: float) -> Iterator[None]:
 
     def check(*_: object) -> None:
         if not next(calls) % _CALLS_PER_LOOK and time.thread_time() > deadline:
-            raise _Overtime
+            raise _ParseTimeout
 
     previous = sys.getprofile()
     sys.setprofile(check)

@@ -1,4 +1,4 @@
-"""feedparser's two parsers, corrected where their results cannot be mended afterwards.
+"""feedparser's two parsers, corrected where their results cannot be fixed afterwards.
 
 `feedparser.parse` takes no subclass, so `parse_xml` repeats its few steps. They use feedparser's
 inner names, which is why its version has an upper bound.

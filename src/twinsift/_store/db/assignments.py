@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from twinsift._store.db.choices import ChoiceTable, categories_json
 from twinsift._store.db.database import Tables, json_array, scalar
 
-FilingState: TypeAlias = Literal["given", "mapped", "automatic", "waiting"]
+UnmoderatedState: TypeAlias = Literal["given", "mapped", "automatic", "waiting"]
 
 _LAST = 2**63 - 1
 _QUEUE = """
@@ -38,11 +38,11 @@ class Suggestion(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Filing:
+class UnmoderatedAssignment:
     """The categories that a document has without a moderator."""
 
     number: int
-    state: FilingState
+    state: UnmoderatedState
     categories: list[str]
     suggestions: list[Suggestion]
     familiar: bool
@@ -57,7 +57,7 @@ class CategoryAssignment:
     """The categories that a moderator sees on a document: its cluster's choice, or its own."""
 
     number: int
-    state: FilingState | Literal["moderated"]
+    state: UnmoderatedState | Literal["moderated"]
     categories: list[str]
     suggestions: list[Suggestion]
     familiar: bool
@@ -97,7 +97,7 @@ class AssignmentTables(Tables):
             for number, state, names, best, *rest in rows
         ]
 
-    def filings(self, numbers: Sequence[int]) -> list[Filing]:
+    def unmoderated(self, numbers: Sequence[int]) -> list[UnmoderatedAssignment]:
         """In the order asked, less unknown documents."""
         rows = self._db.execute(
             f"""
@@ -108,11 +108,13 @@ class AssignmentTables(Tables):
             (json_array(numbers),),
         )
         return [
-            Filing(number, state, json.loads(names or "[]"), _suggestions(best), *rest)
+            UnmoderatedAssignment(
+                number, state, json.loads(names or "[]"), _suggestions(best), *rest
+            )
             for number, state, names, best, *rest in rows
         ]
 
-    def put(self, filing: Filing) -> None:
+    def put(self, assignment: UnmoderatedAssignment) -> None:
         self._db.execute(
             """
             INSERT INTO filings (number, state, categories, suggestions, familiar, model, kept)
@@ -122,20 +124,20 @@ class AssignmentTables(Tables):
                 suggestions = :best, familiar = :familiar, model = :model
             """,
             {
-                "number": filing.number,
-                "state": filing.state,
-                "names": categories_json(filing.categories),
-                "best": json.dumps(filing.suggestions, ensure_ascii=False),
-                "familiar": filing.familiar,
-                "model": filing.model,
+                "number": assignment.number,
+                "state": assignment.state,
+                "names": categories_json(assignment.categories),
+                "best": json.dumps(assignment.suggestions, ensure_ascii=False),
+                "familiar": assignment.familiar,
+                "model": assignment.model,
             },
         )
-        self._db.execute("INSERT INTO refile VALUES (?)", (filing.number,))
+        self._db.execute("INSERT INTO refile VALUES (?)", (assignment.number,))
 
     def give(self, number: int, categories: Sequence[str]) -> None:
         """Set a document's own categories, if there are any. A moderator's still come first."""
-        for filing in self.filings([number] if categories else []):
-            self.put(replace(filing, state="given", categories=list(categories)))
+        for assignment in self.unmoderated([number] if categories else []):
+            self.put(replace(assignment, state="given", categories=list(categories)))
 
     def model(self) -> int:
         """The stamp of the model that was last seen in the store's folder."""

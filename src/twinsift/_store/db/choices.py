@@ -51,19 +51,20 @@ class ChoiceTable(Tables):
         query = f"SELECT DISTINCT article FROM choices WHERE article {AMONG}"
         return numbers_of(self._db, query, json_array(list(articles)))
 
-    def transfer(self, article: int, heir: int) -> None:
+    def transfer(self, article: int, successor: int) -> None:
         """Give the choices of an article that is about to be removed to a copy of it."""
-        numbers = {"article": article, "heir": heir}
+        numbers = {"article": article, "successor": successor}
         self._db.execute(
             """INSERT OR IGNORE INTO choice_transfers
                SELECT c.number, min(a.id, b.id), max(a.id, b.id)
                FROM choices AS c, documents AS a, documents AS b
-               WHERE c.article = :article AND a.number = :article AND b.number = :heir""",
+               WHERE c.article = :article AND a.number = :article AND b.number = :successor""",
             numbers,
         )
         self._db.execute(
-            """UPDATE choices SET article = :heir,
-               kept = (SELECT coalesce(duplicate_of, number) FROM documents WHERE number = :heir)
+            """UPDATE choices SET article = :successor,
+               kept = (SELECT coalesce(duplicate_of, number) FROM documents
+                       WHERE number = :successor)
                WHERE article = :article""",
             numbers,
         )

@@ -47,7 +47,7 @@ class Member(NamedTuple):
     time: float
     """Orders the claims to be kept: when it was published if the store takes feeds, or else 0."""
     decided: bool
-    """A decision names it, or it is an heir in one."""
+    """A decision names it, or it is a successor in one."""
 
     @property
     def head(self) -> int:
@@ -106,7 +106,7 @@ class DecisionTables(Tables):
         return int(self._db.execute(sql, values).lastrowid or 0)
 
     def delete(self, numbers: Sequence[int]) -> list[int]:
-        """Returns the stored documents that the decisions named, and their heirs."""
+        """Returns the stored documents that the decisions named, and their successors."""
         if missing := set(numbers) - {each.number for each in self.get(numbers)}:
             raise NotFoundError(
                 f"There is no decision {min(missing)}. It may have been undone already."
@@ -119,7 +119,7 @@ class DecisionTables(Tables):
         return named
 
     def decided_among(self, numbers: Iterable[int]) -> list[int]:
-        """Those of the documents that a decision names, or that are heirs in one."""
+        """Those of the documents that a decision names, or that are successors in one."""
         sql = f"SELECT number FROM documents AS d WHERE number {AMONG} AND {_DECIDED}"
         return numbers_of(self._db, sql, json_array(list(numbers)))
 
@@ -148,17 +148,19 @@ class DecisionTables(Tables):
             for n, id, *row in rows
         ]
 
-    def heirs(self, decisions: Iterable[int]) -> list[tuple[int, str, int]]:
-        """A decision, the removed id that it names, and one heir of that, for each heir."""
+    def successors(self, decisions: Iterable[int]) -> list[tuple[int, str, int]]:
+        """The rows of the table `heirs`: a decision, a removed id, and a successor of that id."""
         sql = f"SELECT * FROM heirs WHERE decision {AMONG}"
         return self._db.execute(sql, (json_array(list(decisions)),)).fetchall()
 
     def inherited_by(self, numbers: Iterable[int]) -> list[tuple[int, str, int]]:
-        """`heirs`, for the decisions in which these documents are heirs."""
+        """`successors`, for the decisions in which these documents are successors."""
         sql = f"SELECT * FROM heirs WHERE number {AMONG}"
         return self._db.execute(sql, (json_array(list(numbers)),)).fetchall()
 
-    def add_heirs(self, decision: int, id: str, numbers: Iterable[int], *, replace: bool) -> None:
+    def add_successors(
+        self, decision: int, id: str, numbers: Iterable[int], *, replace: bool
+    ) -> None:
         if replace:
             self._db.execute("DELETE FROM heirs WHERE decision = ? AND id = ?", (decision, id))
         rows = [(decision, id, number) for number in numbers]

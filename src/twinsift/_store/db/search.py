@@ -32,13 +32,13 @@ _IN_CATEGORY = "SELECT number FROM category_members WHERE category = :value AND 
 _EVERY = "SELECT number FROM documents WHERE number < :before"
 _AMONG = "SELECT DISTINCT value FROM json_each(:value) WHERE value < :before"
 # These may list too many. `_passing` has the last word.
-_FILED = "SELECT number FROM filings WHERE state = :value AND number < :before"
-_UNFILED = f"{_EVERY} AND number > (SELECT filed_through FROM filing_progress)"
+_IN_STATE = "SELECT number FROM filings WHERE state = :value AND number < :before"
+_PENDING = f"{_EVERY} AND number > (SELECT filed_through FROM filing_progress)"
 _CATEGORISED = {
-    "automatic": _FILED,
-    "mapped": _FILED,
-    "given": f"{_FILED} UNION {_UNFILED} AND categories IS NOT NULL",
-    "waiting": f"{_FILED} UNION {_UNFILED} AND categories IS NULL",
+    "automatic": _IN_STATE,
+    "mapped": _IN_STATE,
+    "given": f"{_IN_STATE} UNION {_PENDING} AND categories IS NOT NULL",
+    "waiting": f"{_IN_STATE} UNION {_PENDING} AND categories IS NULL",
     "moderated": """
         SELECT number FROM filings WHERE choice IS NOT NULL AND number < :before
         UNION SELECT d.number FROM filings AS f INDEXED BY filings_chosen

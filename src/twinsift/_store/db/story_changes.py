@@ -226,7 +226,7 @@ class StoryChanges(Tables):
         self._db.execute(f"DELETE FROM story_moves WHERE number {AMONG}", (json_array(moves),))
         back, doubtful, returns = {}, [], set()
         for move, article, kept, story, former in rows:
-            if self._hand_on(move, article, former):
+            if self._relink_next_move(move, article, former):
                 continue
             back[kept] = former
             returns.add((story, former))
@@ -245,7 +245,7 @@ class StoryChanges(Tables):
                 self.redirect(story, former)
         return sorted({story for pair in returns for story in pair})
 
-    def _hand_on(self, move: int, article: int, former: int) -> bool:
+    def _relink_next_move(self, move: int, article: int, former: int) -> bool:
         """Let the article's next move, if it has one, lead back to where this one started."""
         sql = """UPDATE story_moves SET former = ? WHERE number = (
                      SELECT min(number) FROM story_moves WHERE article = ? AND number > ?

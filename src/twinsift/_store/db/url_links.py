@@ -65,10 +65,10 @@ def linked_within(db: Connection, numbers: I64) -> I64:
 def pass_on_links(db: Connection, leaving: I64) -> None:
     """Keep documents with one URL linked to each other when the one that they name is removed."""
     db.execute(
-        f"""WITH heirs AS (
-                SELECT same_url_as AS leaving, min(number) AS heir FROM documents
+        f"""WITH successors AS (
+                SELECT same_url_as AS leaving, min(number) AS successor FROM documents
                 WHERE same_url_as {AMONG} AND number NOT {AMONG} GROUP BY same_url_as)
-            UPDATE documents SET same_url_as = nullif(heir, number)
-            FROM heirs WHERE same_url_as = leaving""",
+            UPDATE documents SET same_url_as = nullif(successor, number)
+            FROM successors WHERE same_url_as = leaving""",
         (json_array(leaving),) * 2,
     )

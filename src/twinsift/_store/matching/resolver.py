@@ -218,7 +218,7 @@ class Resolver:
             self._decide_alone(numbers, keys)
 
     def _decide_alone(self, numbers: I64, keys: Sequence[Keys]) -> None:
-        """A document that is decided again goes under a newer one only if no older one matches."""
+        """One that is compared again is a duplicate of a newer one only if no older matches."""
         excluded: list[int] = []
         for older_only in (True, False):
             current = self._match(numbers, keys, Excluded(excluded, older_only))
@@ -242,7 +242,7 @@ class Resolver:
         return _Round(numbers, keys, by_method, matches[first], similarity[first], first[0])
 
     def _barred(self, current: _Round) -> Bools:
-        """Which arrivals must not go under their match: their own teaser, or a later reprint.
+        """Which arrivals stay kept, since their match is their own teaser or a later reprint.
 
         Only feeds bring teasers. Elsewhere a second method must not cost the first its matches.
         """

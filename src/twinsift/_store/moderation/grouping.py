@@ -54,11 +54,15 @@ class Grouping:
         return {node for each in series for node in (each.a, each.b) if isinstance(node, int)}
 
     def _known_instalments(self) -> dict[int, float]:
-        """Those that were named and their heirs, each with its similarity to another instalment."""
+        """The named and their successors, each with its similarity to another instalment."""
         scope, known = self._scope, dict[int, float]()
         for each in sorted(scope.constraints.values(), key=lambda each: each.similarity):
             for node in (each.a, each.b) if each.series else ():
-                own = [node] if isinstance(node, int) else scope.heirs.get((each.number, node), ())
+                own = (
+                    [node]
+                    if isinstance(node, int)
+                    else scope.successors.get((each.number, node), ())
+                )
                 known |= dict.fromkeys(own, each.similarity)
         return known
 
@@ -102,21 +106,21 @@ class Grouping:
         for member in named:
             if member.same_url_as:
                 self.partition.join(member.number, member.same_url_as)
-        for id, heirs in sorted(self._common_heirs().items()):
-            for number in sorted(heirs):
+        for id, successors in sorted(self._common_successors().items()):
+            for number in sorted(successors):
                 self.partition.join(number, id)
         for member in sorted(named, key=lambda member: -(member.match.similarity or 0)):
             if member.head not in self._series:
                 self.partition.join(member.number, member.head)
 
-    def _common_heirs(self) -> dict[str, set[int]]:
+    def _common_successors(self) -> dict[str, set[int]]:
         """For each removed id, the documents that all its decisions take for its copies."""
         found = defaultdict[str, list[set[int]]](list)
         for each in self._scope.constraints.values():
             for id in (each.a, each.b):
                 if isinstance(id, str) and not each.series:
-                    found[id].append(self._scope.heirs.get((each.number, id), set()))
-        return {id: set.intersection(*heirs) for id, heirs in found.items()}
+                    found[id].append(self._scope.successors.get((each.number, id), set()))
+        return {id: set.intersection(*successors) for id, successors in found.items()}
 
     def _left_and_opposed(
         self, clusters: dict[int, list[Member]]

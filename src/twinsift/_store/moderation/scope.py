@@ -32,7 +32,7 @@ class Scope:
 
     members: dict[int, Member] = field(default_factory=dict)
     constraints: dict[int, Constraint] = field(default_factory=dict)
-    heirs: dict[tuple[int, str], set[int]] = field(default_factory=lambda: defaultdict(set))
+    successors: dict[tuple[int, str], set[int]] = field(default_factory=lambda: defaultdict(set))
     """For a decision, and a removed id that it names."""
     neighbours: list[tuple[int, int]] = field(default_factory=list)
     """A duplicate that has a decision, and another cluster's head that shares a bucket with it."""
@@ -50,7 +50,7 @@ class Scope:
         ties = Partition()
         for member in self.members.values():
             ties.join(member.number, member.head)
-        inherited = ((id, number) for (_, id), each in self.heirs.items() for number in each)
+        inherited = ((id, number) for (_, id), each in self.successors.items() for number in each)
         named = [(each.a, each.b) for each in self.constraints.values()]
         for a, b in (*named, *inherited, *self.neighbours):
             ties.join(a, b)
@@ -89,7 +89,7 @@ def load_scope(view: View, numbers: Iterable[int], plain: Collection[int] | None
 
 
 def _add_decisions(view: View, scope: Scope, decisions: list[Decision]) -> set[Node]:
-    """Returns what they name, and the heirs."""
+    """Returns what they name, and the successors."""
     ids = {id for each in decisions for id in (each.id_a, each.id_b)}
     stored = numbers_by_id(view.db, list(ids))
     live = heads_of(view.db, stored.values())
@@ -99,8 +99,10 @@ def _add_decisions(view: View, scope: Scope, decisions: list[Decision]) -> set[N
             each.number, nodes[each.id_a], nodes[each.id_b], each.same, each.series, each.similarity
         )
     found = set(nodes.values())
-    for decision, id, number in DecisionTables(view.db).heirs(each.number for each in decisions):
+    for decision, id, number in DecisionTables(view.db).successors(
+        each.number for each in decisions
+    ):
         if id in found:
-            scope.heirs[decision, id].add(number)
+            scope.successors[decision, id].add(number)
             found.add(number)
     return found

@@ -46,10 +46,10 @@ def accept_all(visit: CurrentVisit, form: SentForm) -> Response:
                 faulty = number
                 choices.append(_choice(writer, form, number, least=least))
             faulty = 0
-            filed = choose_many(writer, [c for c in choices if c.categories], visit.moderator)
+            categorised = choose_many(writer, [c for c in choices if c.categories], visit.moderator)
     except TwinsiftError as error:
         return _refusal(visit, form, faulty, error)
-    if filed:
+    if categorised:
         return visit.go(form.text("back"), at=0)
     notice = "Nothing was accepted: no article had a choice, or a suggestion that sure."
     return visit.go(form.text("back"), notice=notice)

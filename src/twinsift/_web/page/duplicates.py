@@ -7,7 +7,7 @@ from fastapi import Query, Response
 
 from twinsift._review.pairs import OverrulingError, decide_pair, read_pair
 from twinsift._review.queue import MOST_COUNTED, Side, count_pairs, pair_at
-from twinsift._review.threshold_stats import stats_at_a_glance
+from twinsift._review.threshold_stats import quick_stats
 from twinsift._store.db.documents import ConflictError
 from twinsift._store.read_transaction import ReadTransaction
 from twinsift._web.page.forms import Number, SentForm
@@ -27,7 +27,7 @@ def queue(
         place = max(0, min(skip, count_pairs(reader)[side] - 1, MOST_COUNTED))
         queued = pair_at(reader, side, place)
         shown = _shown(reader, queued.other, queued.number) if queued else {"pair": None}
-        found = stats_at_a_glance(reader)
+        found = quick_stats(reader)
     return visit.show("queue.html", side=side, place=place, stats=found, **shown)
 
 

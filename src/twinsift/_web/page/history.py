@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 from starlette.background import BackgroundTask
 
 from twinsift._review.labels import LabelKind, export_labels
-from twinsift._review.threshold_stats import stats_at_a_glance
+from twinsift._review.threshold_stats import quick_stats
 from twinsift._review.undo import overruled, undo
 from twinsift._web.page.forms import LAST, Cursor, Number, SentForm
 from twinsift._web.page.visit import CurrentVisit, screens
@@ -21,7 +21,7 @@ PAGE = 50
 @router.get("/history")
 def history(visit: CurrentVisit, before: Cursor = LAST) -> Response:
     with visit.engine.read() as reader:
-        actions, found = reader.history.newest(before, PAGE + 1), stats_at_a_glance(reader)
+        actions, found = reader.history.newest(before, PAGE + 1), quick_stats(reader)
         rows = [(action, overruled(reader, action)) for action in actions[:PAGE]]
     return visit.show(
         "history.html",
@@ -33,7 +33,7 @@ def history(visit: CurrentVisit, before: Cursor = LAST) -> Response:
 
 
 @router.post("/history/{action}/undo")
-def take_back(visit: CurrentVisit, action: Number, form: SentForm) -> Response:
+def undo_action(visit: CurrentVisit, action: Number, form: SentForm) -> Response:
     with visit.engine.write() as writer:
         kind, notice = undo(writer, action)
     if kind in ("categories", "mapping"):

@@ -36,7 +36,7 @@ def mappings(visit: CurrentVisit, start: Cursor = 0) -> Response:
     with visit.engine.read() as reader:
         remapping = reader.mappings.any_changed()
     job = visit.background.categorise()
-    # Tags are counted as new articles are filed, which comes after any remapping.
+    # Tags are counted as new articles are categorised, which comes after any remapping.
     job.wait(0 if remapping else CATEGORISING_WAIT_SECONDS)
     return _screen(visit, start, _Entry(), busy=job.running)
 

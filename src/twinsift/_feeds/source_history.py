@@ -23,7 +23,7 @@ from twinsift._store.write_transaction import WriteTransaction
 _MOST_COMPARED = 16
 
 
-class Memory:
+class SourceHistory:
     def __init__(self, writer: WriteTransaction) -> None:
         self._writer = writer
         self._recent: dict[str, dict[str, frozenset[int]]] = {}

@@ -1,4 +1,4 @@
-"""Passing a removed document's decisions and categories on to its copies."""
+"""Passing a removed document's decisions and categories on to its copies, its successors."""
 
 from collections.abc import Collection
 
@@ -11,14 +11,14 @@ from twinsift._store.db.matches import heads_of, matched_to
 from twinsift._store.matching.search import View
 from twinsift._store.moderation.comparer import Comparer, is_derived
 
-_MOST_HEIRS = 100
+_MOST_SUCCESSORS = 100
 """Further copies follow these."""
 
 
-def appoint_heirs(view: View, leaving: Collection[int]) -> list[int]:
+def record_successors(view: View, leaving: Collection[int]) -> list[int]:
     """Call this before the documents go. Returns all that their decisions bear on.
 
-    Each decision gets its heirs without regard to the others, which may be undone later.
+    Each decision gets its successors without regard to the others, which may be undone later.
     """
     tables, concerned = DecisionTables(view.db), set[int]()
     decided = tables.decided_among(leaving)
@@ -30,14 +30,14 @@ def appoint_heirs(view: View, leaving: Collection[int]) -> list[int]:
         copies = None
         for decision, id in roles:
             if decision.series:
-                heirs = staying[-1:]
+                successors = staying[-1:]
             else:
                 copies = (
                     _copies(Comparer(view), number, head, staying) if copies is None else copies
                 )
-                heirs = _without_other_side(view, decision, id, number, copies)
-            tables.add_heirs(decision.number, id, heirs, replace=id == ids[number])
-            concerned.update(heirs)
+                successors = _without_other_side(view, decision, id, number, copies)
+            tables.add_successors(decision.number, id, successors, replace=id == ids[number])
+            concerned.update(successors)
     return sorted(concerned)
 
 
@@ -60,7 +60,7 @@ def _copies(comparer: Comparer, number: int, head: int, staying: list[int]) -> l
     order = np.argsort(-near, kind="stable")
     if number != head:
         order = order[is_derived(near, far, comparer.resemblance([number], [head])[0, 0])[order]]
-    return [staying[place] for place in order[:_MOST_HEIRS]]
+    return [staying[place] for place in order[:_MOST_SUCCESSORS]]
 
 
 def _without_other_side(
@@ -72,8 +72,8 @@ def _without_other_side(
     if decision.same or not copies:
         return [copy for copy in copies if copy != other]
     if other is None:
-        heirs = DecisionTables(view.db).heirs([decision.number])
-        taken = {heir for _, side, heir in heirs if side == other_id}
+        successors = DecisionTables(view.db).successors([decision.number])
+        taken = {successor for _, side, successor in successors if side == other_id}
         return [copy for copy in copies if copy not in taken]
     comparer = Comparer(view)
     near, far = comparer.resemblance(copies, [other, number]).T
