@@ -76,14 +76,14 @@ def from_strings(values: Iterable[str | None]) -> pa.Array:
     try:
         encoded = [text.encode() if text else b"" for text in texts]
     except UnicodeEncodeError:
-        encoded = [_mended(text or "").encode() for text in texts]
+        encoded = [_without_lone_surrogates(text or "").encode() for text in texts]
     offsets = typed_array("q", accumulate(map(len, encoded), initial=0))
     valid = np.array([text is not None for text in texts]) if None in texts else None
     buffers = [_bitmap(valid), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers)
 
 
-def _mended(text: str) -> str:
+def _without_lone_surrogates(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 

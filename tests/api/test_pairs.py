@@ -20,7 +20,7 @@ def listed(table):
 
 @pytest.mark.parametrize("shingle", ["word:5", "word:1", "char:9"])
 def test_pairs_are_those_of_brute_force_in_order(shingle, monkeypatch):
-    monkeypatch.setattr(pair_list, "_WAVE_PAIRS", 7)
+    monkeypatch.setattr(pair_list, "_PAIRS_PER_PASS", 7)
     texts = corpus(120, length=60)
     found = listed(twinsift.pairs(texts, shingle=shingle, recall=0.9999))
     assert list(found.items()) == list(reference.all_pairs(texts, 0.7, shingle).items())

@@ -25,14 +25,14 @@ def write_inputs(folder):
 
 
 def shrink_buffers(monkeypatch):
-    """Many pieces, tasks, groups and waves, and content that spills."""
+    """Many pieces, tasks, groups and passes, and content that spills."""
     monkeypatch.setattr(sketch, "_PIECE_KEYS", 100)
     monkeypatch.setattr(bucket, "_TASK_KEYS", 5000)
-    monkeypatch.setattr(group, "_WAVE_MEMBERSHIPS", 2000)
+    monkeypatch.setattr(group, "_MEMBERSHIPS_PER_PASS", 2000)
     monkeypatch.setattr(gather, "_FLUSH_BYTES", 10_000)
     monkeypatch.setattr(spilled, "_BLOCK_BYTES", 100)
     monkeypatch.setattr(removals, "ROWS_AT_ONCE", 50)
-    monkeypatch.setattr(pair_list, "_WAVE_PAIRS", 100)
+    monkeypatch.setattr(pair_list, "_PAIRS_PER_PASS", 100)
     monkeypatch.setattr(pipeline, "_SMALLEST_GROUP_BYTES", 1)
     monkeypatch.setattr(budget, "_GROUP_RANGE", (1, 40_000))
 

@@ -34,7 +34,7 @@ _OWN_NUMBERS = 2
 
 
 def advice(found: RunResult, removals: Removals) -> str | None:
-    """The first cause that fits, since mending it changes all that follows."""
+    """The first cause that fits, since fixing it changes all that follows."""
     return (
         _mostly_empty(found)
         or _labels(found, removals)
@@ -94,7 +94,7 @@ def _unread_dates(found: RunResult, removals: Removals) -> str | None:
     judged = judged[found.catalog.column("sizes")[judged] <= _LONGEST_BYTES]
     if not len(judged):
         return None
-    content, names = found.contents(np.unique(_spread(judged))), settings.date_columns
+    content, names = found.contents(np.unique(_sample(judged))), settings.date_columns
     for values in zip(*(content[guarded_name(name)].to_pylist() for name in names), strict=True):
         given = [
             (n, value) for n, value in zip(names, values, strict=True) if (value or "").strip()
@@ -123,7 +123,7 @@ def _template(found: RunResult, removals: Removals) -> str | None:
         members = removals.kept == cluster
         readable = removals.document[members & inexact]
         readable = readable[sizes[readable] <= _LONGEST_BYTES]
-        if len(readable) >= _LEAST_CLUSTER and (cause := _cause(found, _spread(readable))):
+        if len(readable) >= _LEAST_CLUSTER and (cause := _cause(found, _sample(readable))):
             name = removals.labels.of(np.array([cluster], np.int32))[0][0].as_py()
             return (
                 f"{np.count_nonzero(members):,} of {documents:,} documents were removed as copies "
@@ -132,7 +132,7 @@ def _template(found: RunResult, removals: Removals) -> str | None:
     return None
 
 
-def _spread(documents: I32) -> I32:
+def _sample(documents: I32) -> I32:
     """A fixed random sample, since evenly spaced rows could all be of one kind."""
     chosen = np.random.RandomState(0).randint(len(documents), size=_SAMPLED_DOCUMENTS)
     return documents if len(documents) <= _SAMPLED_DOCUMENTS else documents[np.unique(chosen)]

@@ -176,7 +176,7 @@ class CataloguedRun(Protocol):
     def catalog(self) -> Catalog: ...
 
 
-def catalogue(
+def build_catalog(
     job: Job,
     workspace: Workspace,
     title: str,

@@ -12,7 +12,13 @@ import xxhash
 
 from twinsift._arrays import I32, Bools
 from twinsift._arrow import from_numpy, from_strings, to_utf8
-from twinsift._batch.catalog import Catalog, DocumentRefs, catalogue, note_documents, noted_batches
+from twinsift._batch.catalog import (
+    Catalog,
+    DocumentRefs,
+    build_catalog,
+    note_documents,
+    noted_batches,
+)
 from twinsift._batch.job import Job
 from twinsift._batch.removals import ROWS_AT_ONCE
 from twinsift._batch.runtime.broadcast import Broadcast
@@ -131,7 +137,9 @@ def search_leaks(
         # Unpacking also lets all workers share one large compressed file.
         unpacks = rereads or len(job.shards) < job.runner.workers
         parts = unpack(job, workspace) if unpacks else [[shard] for shard in job.shards]
-        catalog = catalogue(job, workspace, "Searching", parts, _search_shard, shared, normalise)
+        catalog = build_catalog(
+            job, workspace, "Searching", parts, _search_shard, shared, normalise
+        )
         count = catalog.total("hits")
         held = catalog.documents * BYTES_PER_DOCUMENT + count * _HIT_BYTES
         job.budget.require(held, f"{catalog.documents:,} documents and {count:,} hits")

@@ -14,11 +14,11 @@ from twinsift._batch.pipeline import RunResult
 from twinsift._batch.removals import ROWS_AT_ONCE
 
 _COLUMNS = {"match": np.int32, "document": np.int32, "similarity": np.float64, "inside": np.bool_}
-_WAVE_PAIRS = 2_000_000
+_PAIRS_PER_PASS = 2_000_000
 
 
 class PairList:
-    """Reads the search's files, once for each wave of pairs that it sorts."""
+    """Reads the search's files, once for each range of pairs that it sorts."""
 
     def __init__(self, search: RunResult) -> None:
         self._search = search
@@ -38,23 +38,23 @@ class PairList:
             yield self._table(*(np.empty(0, kind) for kind in _COLUMNS.values()))
         start = 0
         while self._before[start] < len(self):
-            reach = self._before.searchsorted(self._before[start] + _WAVE_PAIRS, "right") - 1
+            reach = self._before.searchsorted(self._before[start] + _PAIRS_PER_PASS, "right") - 1
             stop = max(start + 1, int(reach))
-            yield from self._wave(start, stop)
+            yield from self._sorted_pass(start, stop)
             start = stop
 
-    def _wave(self, start: int, stop: int) -> Iterator[pa.Table]:
+    def _sorted_pass(self, start: int, stop: int) -> Iterator[pa.Table]:
         """The pairs whose first document is in this range."""
         count, filled = self._before[stop] - self._before[start], 0
-        wave: list[NDArray[Any]] = [np.empty(count, kind) for kind in _COLUMNS.values()]
+        columns: list[NDArray[Any]] = [np.empty(count, kind) for kind in _COLUMNS.values()]
         for part in self._parts():
             chosen = np.flatnonzero((part[0] >= start) & (part[0] < stop))
-            for column, values in zip(wave, part, strict=True):
+            for column, values in zip(columns, part, strict=True):
                 column[filled : filled + len(chosen)] = values[chosen]
             filled += len(chosen)
-        order = (wave[0].astype(np.int64) << 32 | wave[1]).argsort()
+        order = (columns[0].astype(np.int64) << 32 | columns[1]).argsort()
         for at in range(0, len(order), ROWS_AT_ONCE):
-            yield self._table(*(column[order[at : at + ROWS_AT_ONCE]] for column in wave))
+            yield self._table(*(column[order[at : at + ROWS_AT_ONCE]] for column in columns))
 
     def _parts(self) -> Iterator[list[NDArray[Any]]]:
         for work in self._search.matched:

@@ -105,7 +105,7 @@ def _misses(
 ) -> Iterator[tuple[int, Miss]]:
     """Pass over the corpus once for each index. A usual sample fits in one."""
     catalog = found.catalog
-    for some in _fitting_an_index(found, probes):
+    for some in _probe_batches(found, probes):
         name = f"audit-{digest(some.tolist())}"
         work = found.workspace.produce(name, _write_probes, found, some)
         load = partial(_index_probes, found.shared_method, work)
@@ -120,7 +120,7 @@ def _misses(
             yield from misses
 
 
-def _fitting_an_index(found: RunResult, probes: I32) -> list[I32]:
+def _probe_batches(found: RunResult, probes: I32) -> list[I32]:
     if not len(probes):
         return []
     limit, method = found.job.budget.limit, found.method

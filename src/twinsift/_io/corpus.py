@@ -138,7 +138,7 @@ def open_corpus(
     """Open paths, globs, URLs, "-", strings, dicts, iterators or a data frame.
 
     A bare string is a path, a list of strings is texts, and a list of path objects is paths.
-    What cannot be read twice or is dear to read is spooled under `scratch`, a folder or URL.
+    What cannot be read twice or is slow to read is spooled under `scratch`, a folder or URL.
     `optional` names columns for `Batch.columns` that an input may lack. `workers` processes
     extract main text; the default is one for each core.
     """

@@ -22,7 +22,9 @@ _RESERVED = re.compile(r"(^|/)_[^/=]*(/|$)")
 _BOOKKEEPING = re.compile(
     r"(^|/)_(temporary|(common_|spark_)?metadata|(started|committed)_\w+)(/|$)"
 )
-_NOTES = re.compile(r"(README|LICEN[CS]E|COPYING|CITATION|CHANGELOG)\b|README", re.IGNORECASE)
+_DOCUMENTATION = re.compile(
+    r"(README|LICEN[CS]E|COPYING|CITATION|CHANGELOG)\b|README", re.IGNORECASE
+)
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
@@ -37,9 +39,9 @@ def is_bookkeeping(relative: str) -> bool:
     return bool(_BOOKKEEPING.search(relative))
 
 
-def is_note(file: str) -> bool:
+def is_documentation(file: str) -> bool:
     """Whether a file is about a data set, as its card or its licence is."""
-    return bool(_NOTES.match(os.path.basename(file)))
+    return bool(_DOCUMENTATION.match(os.path.basename(file)))
 
 
 def without_metadata(files: Sequence[str]) -> list[str]:

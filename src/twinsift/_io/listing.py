@@ -119,7 +119,7 @@ def _folder(folder: str, kind: str | None) -> Sequence[str | DocumentFiles]:
     documents = [file for file in files if format_of(file) in ("lines", *_WHOLE_FILES)]
     tables = [file for file in files if format_of(file) not in (None, "lines", *_WHOLE_FILES)]
     if kind is None:
-        whole = not (tables and all(map(layout.is_note, documents)))
+        whole = not (tables and all(map(layout.is_documentation, documents)))
         chosen = documents if whole else tables
     else:
         whole = kind in _WHOLE_FILES
@@ -130,7 +130,9 @@ def _folder(folder: str, kind: str | None) -> Sequence[str | DocumentFiles]:
             f"{folder} holds no .txt, .md or .html files, and no tables. "
             "If its files are named otherwise, give --format."
         )
-    others = (file for file in sorted(set(files) - set(chosen)) if not layout.is_note(file))
+    others = (
+        file for file in sorted(set(files) - set(chosen)) if not layout.is_documentation(file)
+    )
     if skipped := Counter(map(suffix_of, others)):
         counts = ", ".join(
             f"{n:,} {'.' + s if s else 'unnamed'}" for s, n in skipped.most_common(5)

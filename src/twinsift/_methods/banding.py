@@ -9,6 +9,8 @@ MAX_SIGNATURE = 4096
 _PREFERRED_SIGNATURE = 144
 # With one row, any shared shingle can make a candidate. A second is worth this many bands.
 _MOST_BANDS_FOR_TWO_ROWS = 256
+_STEPS = 2000
+"""Of the numerical integration in `error_rates`."""
 
 
 def candidate_probability(similarity: float, bands: int, rows: int) -> float:
@@ -48,7 +50,7 @@ def choose_banding(
     return bands, rows
 
 
-def error_rates(threshold: float, bands: int, rows: int, steps: int = 2000) -> tuple[float, float]:
+def error_rates(threshold: float, bands: int, rows: int) -> tuple[float, float]:
     """Expected false-negative and false-positive rates, for evenly spread similarities.
 
     The first is the share of pairs at or above the threshold that are never candidates. The second
@@ -56,7 +58,7 @@ def error_rates(threshold: float, bands: int, rows: int, steps: int = 2000) -> t
     """
 
     def mean(low: float, high: float) -> float:
-        points = (low + (high - low) * (step + 0.5) / steps for step in range(steps))
-        return sum(candidate_probability(point, bands, rows) for point in points) / steps
+        points = (low + (high - low) * (step + 0.5) / _STEPS for step in range(_STEPS))
+        return sum(candidate_probability(point, bands, rows) for point in points) / _STEPS
 
     return 1 - mean(threshold, 1), mean(0, threshold)

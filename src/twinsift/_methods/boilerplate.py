@@ -83,7 +83,7 @@ def _covered(starts: Bools) -> Bools:
 
 
 @dataclass(frozen=True)
-class _Page:
+class _SampledPage:
     """A document with blocks of its own. Arrays hold the numbers of common passages."""
 
     identity: int
@@ -98,7 +98,7 @@ def learn_boilerplate(scan: Scan, normalise: str = "standard") -> U64:
     shards = scan("Sampling for boilerplate", partial(_sample_shard, normalise, highest))
     sample = list(_without_copies((part for shard in shards for part in shard), highest))
     common = HashVocabulary(_common_passages(sample))
-    pages: list[_Page] = []
+    pages: list[_SampledPage] = []
     with stage("Finding boilerplate", len(sample)) as advance:
         while sample:
             pages.extend(_pages(sample.pop(), common))
@@ -148,7 +148,7 @@ def _common_passages(sample: list[Features]) -> U64:
     return np.concatenate(found)
 
 
-def _pages(part: Features, common: HashVocabulary) -> Iterator[_Page]:
+def _pages(part: Features, common: HashVocabulary) -> Iterator[_SampledPage]:
     numbers = common.find(part.hashes)
     for start, end in pairwise(part.offsets.tolist()):
         page = _page(part.hashes[start:end], numbers[start:end])
@@ -156,7 +156,7 @@ def _pages(part: Features, common: HashVocabulary) -> Iterator[_Page]:
             yield page
 
 
-def _page(hashes: U64, numbers: I32) -> _Page | None:
+def _page(hashes: U64, numbers: I32) -> _SampledPage | None:
     """`numbers` says which common passage each of a document's shingles is, or -1."""
     common = (numbers >= 0).nonzero()[0]
     if not len(common):
@@ -174,7 +174,7 @@ def _page(hashes: U64, numbers: I32) -> _Page | None:
     for (_, start), (end, _) in pairwise(blocks):
         if 2 * (end - start) > tokens:
             numbers = np.concatenate([numbers[:start], numbers[end:]])
-    return _Page(int(identity), borders[borders >= 0], numbers[numbers >= 0])
+    return _SampledPage(int(identity), borders[borders >= 0], numbers[numbers >= 0])
 
 
 def _count_pages(pages: Iterable[tuple[int, I32]], passages: int) -> I64:

@@ -13,7 +13,7 @@ MAX_HTML_NESTING = 250
 
 _WHOLE_PAGE = re.compile(r"<(html|body)[\s>]", re.IGNORECASE)
 # Below a least length, the extractor gives all the text of a page. Two briefs on one site would
-# then match by their menus, so that length is set low and the plainest furniture goes first.
+# then match by their menus, so that length is set low and obvious boilerplate is removed first.
 _LEAST_CHARACTERS = 25
 _MENUS_AND_FOOTERS = [
     "//nav[not(.//p)]",

@@ -87,7 +87,7 @@ class _Lexicon:
         offsets, hashes = shingle_hashes(texts, "word", 1, self.normalise)
         terms = self._tokens.add(hashes)
         if len(self._tokens) > len(self._term_of_token):
-            self._meet(texts, offsets, terms)
+            self._add_new_tokens(texts, offsets, terms)
         renumber(terms, self._term_of_token)
         starts, ends = offsets[:-1].copy(), offsets[1:].copy()
         if terms.min(initial=0) != _UNSPACED:
@@ -98,7 +98,7 @@ class _Lexicon:
         starts[unspaced], ends[unspaced] = bounds[:-1], bounds[1:]
         return starts, ends, np.concatenate([terms, *runs])
 
-    def _meet(self, texts: pa.Array, offsets: I64, tokens: I32) -> None:
+    def _add_new_tokens(self, texts: pa.Array, offsets: I64, tokens: I32) -> None:
         """Find the terms of the tokens that have just been numbered."""
         places = (tokens >= len(self._term_of_token)).nonzero()[0]
         places = places[np.unique(tokens[places], return_index=True)[1]]

@@ -86,7 +86,7 @@ def test_a_disk_that_fails_the_first_copies_costs_only_more_decoding(
 
 def test_a_damaged_shard_fails_the_pass_that_copies_it(tmp_path, monkeypatch):
     monkeypatch.setattr(unpack, "usable_memory_bytes", lambda: 0)
-    monkeypatch.setattr(unpack, "_dear", lambda _: set())
+    monkeypatch.setattr(unpack, "_costly_to_decode", lambda _: set())
     monkeypatch.setattr(unpack, "_growth", lambda _: 10_000)
     saved(tmp_path / "a.jsonl.gz", gzip.compress(b'{"text": "rain"}\n' * 400_000)[:-20])
     with pytest.raises(twinsift.InputError, match="cannot be unpacked as gzip"):

@@ -323,7 +323,7 @@ def test_on_s3_a_result_that_arrived_in_part_is_taken_back(data, s3, monkeypatch
             twinsift.dedup(data, output=f"{s3}/clean/")
         assert remote_contents(s3) == {}
         # As after a kill, when nothing can be taken back.
-        patched.setattr("twinsift._io.write.staging._take_back", lambda _: None)
+        patched.setattr("twinsift._io.write.staging._roll_back", lambda _: None)
         with pytest.raises(ResourceError):
             twinsift.dedup(data, output=f"{s3}/clean/")
     with pytest.raises(InputError, match="stopped before its end"):

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from twinsift._arrays import F64, I32, I64
 from twinsift._arrow import from_numpy, from_strings
-from twinsift._batch.catalog import Catalog, DocumentRefs, catalogue
+from twinsift._batch.catalog import Catalog, DocumentRefs, build_catalog
 from twinsift._batch.job import Job
 from twinsift._batch.passages.candidates import find_candidates, sample_shard
 from twinsift._batch.passages.listed import ListedPairs, read_listed
@@ -93,7 +93,7 @@ def find_passages(
     }
     with open_workspace(job.resources.work_dir, description) as workspace:
         read = (read_listed, listed.id_hashes) if listed else (sample_shard, min_letters)
-        catalog = catalogue(job, workspace, "Reading", unpack(job, workspace), *read)
+        catalog = build_catalog(job, workspace, "Reading", unpack(job, workspace), *read)
         job.budget.require(
             catalog.documents * BYTES_PER_DOCUMENT, f"{catalog.documents:,} documents"
         )

@@ -37,9 +37,9 @@ class _StoppedError(Exception):
 
 def tick(amount: int = 0) -> None:
     """Tasks call this between batches, to report progress and to be stopped promptly."""
-    pulse: Advance | None = getattr(_current, "pulse", None)
-    if pulse:
-        pulse(amount)
+    heartbeat: Advance | None = getattr(_current, "heartbeat", None)
+    if heartbeat:
+        heartbeat(amount)
 
 
 def in_order(
@@ -93,7 +93,7 @@ class _Threads:
 
 
 def _watched(task: Task[T], weight: int, advance: Advance, stopped: threading.Event) -> Task[T]:
-    def pulse(amount: int) -> None:
+    def heartbeat(amount: int) -> None:
         nonlocal weight
         if stopped.is_set():
             raise _StoppedError
@@ -102,9 +102,9 @@ def _watched(task: Task[T], weight: int, advance: Advance, stopped: threading.Ev
         advance(amount)
 
     def run() -> Any:
-        _current.pulse = pulse
+        _current.heartbeat = heartbeat
         result = task()
-        pulse(weight)
+        heartbeat(weight)
         return result
 
     return run

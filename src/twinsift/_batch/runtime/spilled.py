@@ -56,7 +56,7 @@ class SpilledColumn:
     def _block(self, number: int) -> pa.Array:
         if self._file is None or not number:
             return self._head
-        # Mapped afresh each time, so that the pages read do not stay in this process's memory.
+        # Mapped again each time, so that the pages read do not stay in this process's memory.
         mapped = pa.py_buffer(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ))
         return pa.ipc.open_stream(mapped[self._offsets[number - 1] :]).read_next_batch().column(0)
 

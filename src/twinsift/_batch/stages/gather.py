@@ -58,17 +58,17 @@ def picked_contents(shard: Shard, sketched: WorkFile, wanted: I64) -> Iterator[p
             tick(size)
             yield content
     elif alone and isinstance(shard, TableShard) and shard.count == sketched.stats["documents"]:
-        for table, rows in _holding(shard.wanted_tables(), wanted):
+        for table, rows in _parts_with_rows(shard.wanted_tables(), wanted):
             tick(shard.size * len(table) // shard.count)
             if len(rows):
                 yield shard.content_at(table, rows)
     else:
-        for batch, rows in _holding(batches(shard), wanted):
+        for batch, rows in _parts_with_rows(batches(shard), wanted):
             if len(rows):
                 yield batch.content.take(from_numpy(rows))
 
 
-def _holding(parts: Iterator[Part], wanted: I64) -> Iterator[tuple[Part, I64]]:
+def _parts_with_rows(parts: Iterator[Part], wanted: I64) -> Iterator[tuple[Part, I64]]:
     """Each part up to the last that is needed, and where in it any of `wanted` are."""
     first = 0
     for part in parts:
@@ -157,7 +157,7 @@ class Contents:
         block, rows = self._blocks[~origin], from_numpy(self._rows[places])
         if not isinstance(block, Path):
             return block.take(rows)
-        # Mapped afresh each time, so that the pages read do not stay in this process's memory.
+        # Mapped again each time, so that the pages read do not stay in this process's memory.
         with pa.memory_map(str(block)) as mapped:
             return pa.ipc.open_stream(mapped).read_next_batch().take(rows)
 

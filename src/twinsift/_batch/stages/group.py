@@ -17,7 +17,7 @@ from twinsift._kernels.match.components import flatten, link_members, route_buck
 # What a document weighs in a group beyond its content: its share of the matcher's arrays.
 _DOCUMENT_BYTES = 100
 _MEMBERSHIP_BYTES = 32
-_WAVE_MEMBERSHIPS = 12_000_000
+_MEMBERSHIPS_PER_PASS = 12_000_000
 
 
 @dataclass(frozen=True)
@@ -68,14 +68,14 @@ def cut(
 
 
 def bucket_lists(groups: Groups, bucketed: Sequence[WorkFile], documents: int) -> Iterator[I32]:
-    """Each group's documents' buckets, end to end. Each wave of groups rereads the buckets."""
+    """Each group's documents' buckets, end to end. Each pass over some groups rereads them."""
     places = np.empty(documents, np.int32)
     places[groups.documents] = np.arange(len(groups.documents))
     numbers, ends = groups.numbers, groups.offsets[groups.bounds]
-    # Waves grow with the corpus, so that their number does not.
-    first, wave = 0, max(_WAVE_MEMBERSHIPS, documents)
+    # Passes grow with the corpus, so that their number does not.
+    first, per_pass = 0, max(_MEMBERSHIPS_PER_PASS, documents)
     while first < len(groups):
-        stop = max(first + 1, int(ends.searchsorted(ends[first] + wave, "right")) - 1)
+        stop = max(first + 1, int(ends.searchsorted(ends[first] + per_pass, "right")) - 1)
         counters = np.full(len(groups), -1, np.int32)
         counters[first:stop] = 0
         cursors, ids = groups.offsets - ends[first], np.empty(ends[stop] - ends[first], np.int32)

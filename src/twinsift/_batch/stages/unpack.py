@@ -40,7 +40,7 @@ def unpack(job: Job, workspace: Workspace) -> list[list[Shard]]:
     parts, urgent = [[shard] for shard in shards], set(chosen)
     if job.runner.local and sum(chosen.values()) > usable_memory_bytes() * _SHARE_OF_MEMORY:
         workspace, trial = workspace.uncached(), DiskTrial()
-        urgent &= _dear(job)
+        urgent &= _costly_to_decode(job)
         for at in chosen.keys() - urgent:
             copy = ShardCopy(workspace, copy_name(at), chosen[at], trial)
             parts[at] = [copy.made_when_read(shards[at])]
@@ -68,23 +68,23 @@ def copy_name(shard: int) -> str:
 
 def _chosen(job: Job, workspace: Workspace) -> dict[int, int]:
     """The shards to copy, and how large each copy should come to."""
-    shards, free, dear = job.shards, workspace.folder.room(), _dear(job)
+    shards, free, costly = job.shards, workspace.folder.room(), _costly_to_decode(job)
     packed = [at for at, shard in enumerate(shards) if _is_packed(shard)]
     if free is None or not packed:
         return {}
     sample = [shards[at] for at in packed[:: -(-len(packed) // _SAMPLED_SHARDS)]]
     growth, room = max(map(_growth, sample)), free * _SHARE_OF_DISK
     chosen = {}
-    for at in sorted(packed, key=lambda at: at not in dear):
+    for at in sorted(packed, key=lambda at: at not in costly):
         size = round(growth * shards[at].size)
         if workspace.folder.has(copy_name(at)):
             chosen[at] = size
-        elif size <= room and (job.runner.local or at in dear):
+        elif size <= room and (job.runner.local or at in costly):
             chosen[at], room = size, room - size
     return chosen
 
 
-def _dear(job: Job) -> set[int]:
+def _costly_to_decode(job: Job) -> set[int]:
     """The shards whose copy pays on any disk, even one that a cluster shares.
 
     They have a slow codec, are downloaded, or would hold up the other workers.

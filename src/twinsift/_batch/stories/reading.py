@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from twinsift._arrays import I64
 from twinsift._arrow import from_numpy, to_numpy
-from twinsift._batch.catalog import Catalog, catalogue, note_documents, noted_batches
+from twinsift._batch.catalog import Catalog, build_catalog, note_documents, noted_batches
 from twinsift._batch.job import Job
 from twinsift._batch.runtime.broadcast import Broadcast
 from twinsift._batch.runtime.spilled import SpilledColumn
@@ -44,7 +44,9 @@ def read_articles(job: Job, workspace: Workspace, date_columns: Sequence[str]) -
     scan = partial(job.scan, shards=[shard for own in parts for shard in own])
     counted = workspace.produce("frequencies", _count_terms, scan)
     shared = Broadcast(f"{workspace.stamp} frequencies", partial(_frequencies, counted))
-    return catalogue(job, workspace, "Weighing terms", parts, _weigh_shard, shared, date_columns)
+    return build_catalog(
+        job, workspace, "Weighing terms", parts, _weigh_shard, shared, date_columns
+    )
 
 
 class SavedArticles:

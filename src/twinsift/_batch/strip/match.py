@@ -52,7 +52,7 @@ def match_cells(
     first_too: bool,
 ) -> None:
     reader, held, count = SegmentReader.of(files, cells), [], 0
-    spread = partial(_spread, workspace, int(np.diff(reader.bounds).sum(axis=0).max()))
+    spread = partial(_repartition, workspace, int(np.diff(reader.bounds).sum(axis=0).max()))
     for repeats in _repeats(reader, _WindowTable(min_documents, first_too), spread):
         held.append(repeats)
         if (count := count + len(repeats)) >= _PART_REPEATS:
@@ -123,7 +123,7 @@ def _read_chunks(reader: SegmentReader, chunks: list[range], cell: range) -> Ite
 
 
 @contextmanager
-def _spread(workspace: Workspace, words: int, chunks: _Chunks) -> Iterator[SegmentReader]:
+def _repartition(workspace: Workspace, words: int, chunks: _Chunks) -> Iterator[SegmentReader]:
     """Where the words around such a phrase differ, its windows need new cells to fit in memory."""
     name, cell_bits = f"spread-{os.urandom(6).hex()}", cell_bits_for((HEADER + 1) * words)
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from twinsift._arrays import I32, Bools
-from twinsift._batch.catalog import Catalog, catalogue
+from twinsift._batch.catalog import Catalog, build_catalog
 from twinsift._batch.job import Job
 from twinsift._batch.runtime.budget import BYTES_PER_DOCUMENT
 from twinsift._batch.runtime.workfile import WorkFile
@@ -112,7 +112,9 @@ class _StripStages:
                 self.workspace.require_room(8 * needed)
             words = max(words, needed)
         parts, cell_bits = unpack(job, self.workspace), cell_bits_for(words)
-        catalog = catalogue(job, self.workspace, "Reading", parts, scan_shard, cutter, cell_bits)
+        catalog = build_catalog(
+            job, self.workspace, "Reading", parts, scan_shard, cutter, cell_bits
+        )
         documents = f"{catalog.documents:,} documents"
         job.budget.require(catalog.documents * BYTES_PER_DOCUMENT, documents)
         return catalog, cell_bits

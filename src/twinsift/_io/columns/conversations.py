@@ -18,7 +18,7 @@ def is_turn(item: Any) -> bool:
     return _role(item) is not None and any(name in item for name in _SAID_FIELDS + _CALL_FIELDS)
 
 
-def turn_saying(turn: Mapping[str, Any], said: Any) -> dict[str, Any]:
+def turn_with_content(turn: Mapping[str, Any], said: Any) -> dict[str, Any]:
     """One field of a turn, as a turn, so that its role still counts."""
     return {"role": _role(turn), "content": said}
 

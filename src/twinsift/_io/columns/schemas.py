@@ -92,7 +92,7 @@ def converted(column: pa.Array | pa.ChunkedArray, kind: pa.DataType) -> Any:
     """A column under a type that is at least as wide as its own."""
     if column.type == kind:
         return column
-    if is_text(kind) and not _cast_spells(column):
+    if is_text(kind) and not _cast_matches_to_text(column):
         return from_strings(map(to_text, python_values(column))).cast(kind)
     return column.cast(kind, safe=False)
 
@@ -108,7 +108,7 @@ def unique_names(names: Iterable[str]) -> list[str]:
     return list(unique)
 
 
-def _cast_spells(column: pa.Array | pa.ChunkedArray) -> bool:
+def _cast_matches_to_text(column: pa.Array | pa.ChunkedArray) -> bool:
     """Whether Arrow's quick cast to text gives what `to_text` does. Their exponents differ."""
     if column.type != pa.float64():
         return is_text(column.type) or pa.types.is_integer(column.type)

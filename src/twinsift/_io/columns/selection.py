@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from twinsift._io.columns.conversations import is_turn, turn_saying
+from twinsift._io.columns.conversations import is_turn, turn_with_content
 from twinsift._settings.read import ReadSettings
 from twinsift.errors import InputError
 
@@ -152,7 +152,7 @@ def value_at(value: Any, path: FieldPath) -> Any:
 def _values_in(item: Any, path: FieldPath) -> list[Any]:
     found = value_at(item, path)
     if is_turn(item):
-        return [turn_saying(item, found)]
+        return [turn_with_content(item, found)]
     return found if isinstance(found, list) else [found]
 
 

@@ -41,7 +41,7 @@ def unpacked_chunks(file: BinaryIO, codec: str | None, name: str) -> Iterator[by
         yield from iter(partial(file.read, _CHUNK_BYTES), b"")
         return
     total = 0
-    with _naming_damage(name, codec):
+    with _translate_codec_errors(name, codec):
         for chunk in _members(file) if codec == "gzip" else _streams(file, codec):
             total += len(chunk)
             check_expansion(name, file.tell(), total)
@@ -91,7 +91,7 @@ def _zstd() -> Any:
 
 
 @contextmanager
-def _naming_damage(name: str, codec: str) -> Iterator[None]:
+def _translate_codec_errors(name: str, codec: str) -> Iterator[None]:
     import lzma
 
     from isal import isal_zlib

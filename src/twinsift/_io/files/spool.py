@@ -1,4 +1,4 @@
-"""Copies of input that cannot be read twice, or is dear to read."""
+"""Copies of input that cannot be read twice, or is slow to read."""
 
 import os
 import tempfile

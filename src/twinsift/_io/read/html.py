@@ -79,11 +79,11 @@ class Extractor:
             with needs_extra("html", "Reading HTML"):
                 import loky
 
-            self._pool = loky.ProcessPoolExecutor(self._workers, initializer=_leave_interrupts)
+            self._pool = loky.ProcessPoolExecutor(self._workers, initializer=_ignore_interrupts)
         return cast(Future[list[Extracted]], self._pool.submit(_extract_all, pages))
 
 
-def _leave_interrupts() -> None:
+def _ignore_interrupts() -> None:
     """Ctrl-C reaches every process of the terminal. The parent answers it for all."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

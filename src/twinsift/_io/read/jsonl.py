@@ -130,7 +130,7 @@ def jsonl_shards(
 
 
 @dataclass(frozen=True)
-class _Scan:
+class _ScannedLines:
     """The outputs of `scan_json_lines`."""
 
     out: U8
@@ -146,7 +146,7 @@ class _Scan:
         return from_utf8(offsets - start, data, None if present.all() else present)
 
 
-def _scan(buffer: bytearray, length: int, keys: list[str]) -> _Scan | None:
+def _scan(buffer: bytearray, length: int, keys: list[str]) -> _ScannedLines | None:
     data = np.frombuffer(buffer, np.uint8, length + PADDING - 1)
     lines = count_valid_lines(data, length)
     if lines < 0:
@@ -162,7 +162,7 @@ def _scan(buffer: bytearray, length: int, keys: list[str]) -> _Scan | None:
     rows = scan_json_lines(data, length, key_bytes, key_offsets, out, offsets, kinds, places)
     if rows < 0:
         return None
-    return _Scan(out, offsets[:, : rows + 1], kinds[:, :rows], places[:rows], lines)
+    return _ScannedLines(out, offsets[:, : rows + 1], kinds[:, :rows], places[:rows], lines)
 
 
 def _block(buffer: bytearray, places: I64, lines: int) -> Block:

@@ -1,4 +1,4 @@
-"""Rows that are dear to make, such as those of a workbook or a crawl, spooled as Arrow files."""
+"""Rows that are slow to make, such as those of a workbook or a crawl, spooled as Arrow files."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass

@@ -139,7 +139,7 @@ class Outputs:
                 )
             if not is_url(target):
                 os.makedirs(os.path.dirname(target), exist_ok=True)
-            staging = Staging(target, self._token(), inside=_must_stay(target))
+            staging = Staging(target, self._token(), inside=_cannot_be_replaced(target))
             self._pending.append((staging, folder := OutputFolder(name, staging.path)))
             if not is_url(target):
                 os.makedirs(staging.path, exist_ok=True)
@@ -215,7 +215,7 @@ def names_folder(path: FilePath) -> bool:
     return not os.path.splitext(name)[1] or os.path.isdir(absolute(name))
 
 
-def _must_stay(folder: str) -> bool:
+def _cannot_be_replaced(folder: str) -> bool:
     """Whether a folder can only be filled, and not replaced by another of its name."""
     if not os.path.isdir(folder):
         return False

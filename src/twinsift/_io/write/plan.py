@@ -74,7 +74,7 @@ def plan_output(request: OutputRequest, corpus: Corpus, outputs: Outputs) -> Out
     if not names_folder(request.path):
         destination = outputs.stage(request.path)
         kind = _rows_format(corpus.shards, destination, request)
-        whole = OutputFile(_leveled(destination, kind, request), kind, range(len(corpus.shards)))
+        whole = OutputFile(_with_level(destination, kind, request), kind, range(len(corpus.shards)))
         plan = OutputPlan([whole])
     else:
         plan = _plan_folder(request, corpus, outputs)
@@ -123,13 +123,13 @@ def _plan_file(
     if request.format:
         destination = folder.claim(f"{_stem(relative)}.{request.format.lstrip('.')}")
         kind = _rows_format(shards, destination, request)
-        return OutputFile(_leveled(destination, kind, request), kind, item.shards)
+        return OutputFile(_with_level(destination, kind, request), kind, item.shards)
     kind = _own_format(item, first, request.adds_columns)
     pages = first.page_codec if isinstance(first, ParquetPart) else "zstd"
     destination = replace(folder.claim(relative), codec=item.codec, page_codec=pages)
     as_it_is = request.level is None and not request.adds_columns and not first.settings.encoding
     original = item.stored if as_it_is else None
-    return OutputFile(_leveled(destination, kind, request), kind, item.shards, original)
+    return OutputFile(_with_level(destination, kind, request), kind, item.shards, original)
 
 
 def _rows_format(shards: Sequence[Shard], destination: Destination, request: OutputRequest) -> str:
@@ -167,7 +167,7 @@ def _stem(relative: str) -> str:
     return _PAGE_CODEC_SUFFIX.sub("", os.path.splitext(name)[0]) if format_of(name) else name
 
 
-def _leveled(destination: Destination, kind: str, request: OutputRequest) -> Destination:
+def _with_level(destination: Destination, kind: str, request: OutputRequest) -> Destination:
     codec = destination.page_codec if kind == "parquet" else destination.codec
     if request.level is None or codec not in LEVELS:
         return destination

@@ -65,13 +65,13 @@ class Staging:
             self._rename()
             return
         names, marker = locations.all_files_under(self.path), f"{self.target}/{INCOMPLETE}"
-        _take_back(self.target)
+        _roll_back(self.target)
         with open_location(marker, "wb") as file:
             file.write(json.dumps(names).encode())
         try:
-            _for_each(self._bring, names)
+            _for_each(self._move_to_target, names)
         except BaseException:
-            _take_back(self.target)
+            _roll_back(self.target)
             raise
         locations.remove(marker)
 
@@ -91,7 +91,7 @@ class Staging:
             with suppress(PermissionError):  # A folder may be writable and not readable.
                 sync_path(os.path.dirname(self.target))
 
-    def _bring(self, name: str) -> None:
+    def _move_to_target(self, name: str) -> None:
         source, target = f"{self.path}/{name}", f"{self.target}/{name}"
         if is_url(target):
             locations.copy(source, target)
@@ -103,11 +103,11 @@ class Staging:
 
 def holds_results(folder: str) -> bool:
     """Whether a folder has any file besides those that an unfinished job of ours left."""
-    names = set(locations.all_files_under(folder)) - {INCOMPLETE, *_arriving(folder)}
+    names = set(locations.all_files_under(folder)) - {INCOMPLETE, *_incomplete_files(folder)}
     return any(not _STAGED.fullmatch(name.partition("/")[0]) for name in names)
 
 
-def _arriving(folder: str) -> list[str]:
+def _incomplete_files(folder: str) -> list[str]:
     if not locations.exists(f"{folder}/{INCOMPLETE}"):
         return []
     with open_location(f"{folder}/{INCOMPLETE}") as file, suppress(ValueError):
@@ -115,8 +115,8 @@ def _arriving(folder: str) -> list[str]:
     return []
 
 
-def _take_back(folder: str) -> None:
-    _for_each(locations.remove, [f"{folder}/{name}" for name in _arriving(folder)])
+def _roll_back(folder: str) -> None:
+    _for_each(locations.remove, [f"{folder}/{name}" for name in _incomplete_files(folder)])
     locations.remove(f"{folder}/{INCOMPLETE}")
 
 
