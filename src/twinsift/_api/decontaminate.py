@@ -10,13 +10,8 @@ from typing import Any, Unpack
 import numpy as np
 import pyarrow as pa
 
-from twinsift._api.request import (
-    TextJobOptions,
-    TextRequest,
-    output_request,
-    stage_output,
-    write_bad_rows,
-)
+from twinsift._api.outputs import output_request, stage_output, write_bad_rows
+from twinsift._api.request import TextJobOptions, TextRequest
 from twinsift._arrays import Bools
 from twinsift._arrow import from_numpy
 from twinsift._batch.job import open_job, refuse_overlap
@@ -53,7 +48,7 @@ class DecontaminateResult:
 
     @cached_property
     def hits(self) -> pa.Table:
-        """A row for each item in each document: where it stands, and the share of it found."""
+        """A row for each item in each document: where it appears, and the share of it found."""
         return pa.concat_tables(self._leaks.tables())
 
     @cached_property
@@ -79,7 +74,7 @@ def decontaminate(
     compression_level: int | None = None,
     **options: Unpack[TextJobOptions],
 ) -> DecontaminateResult:
-    """Remove the documents that hold an item of a benchmark, or most of one, and no others.
+    """Remove the documents that contain an item of a benchmark, or most of one, and no others.
 
     `data` and `benchmark` are paths, strings, dicts or a data frame. The options are those of the
     command, with underscores. Each benchmark file is read by those columns of `benchmark_text` that

@@ -9,15 +9,14 @@ from typing import Any, Unpack
 import numpy as np
 
 from twinsift._api.dedup_result import DedupResult
-from twinsift._api.request import (
-    Request,
-    SearchOptions,
+from twinsift._api.outputs import (
     SideOutputs,
     check_report,
     counts_and_settings,
     output_request,
     stage_output,
 )
+from twinsift._api.request import Request, SearchOptions
 from twinsift._arrays import Bools
 from twinsift._batch.advice import advice
 from twinsift._batch.job import open_job

@@ -6,13 +6,8 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from twinsift._api.request import (
-    Request,
-    SearchOptions,
-    SideOutputs,
-    counts_and_settings,
-    stage_output,
-)
+from twinsift._api.outputs import SideOutputs, counts_and_settings, stage_output
+from twinsift._api.request import Request, SearchOptions
 from twinsift._batch.job import open_job
 from twinsift._batch.keep import Keep
 from twinsift._batch.pair_list import PairList

@@ -7,7 +7,8 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from twinsift._api.request import TextJobOptions, TextRequest, stage_output, write_bad_rows
+from twinsift._api.outputs import stage_output, write_bad_rows
+from twinsift._api.request import TextJobOptions, TextRequest
 from twinsift._batch.job import open_job
 from twinsift._batch.passages.listed import ListedPairs
 from twinsift._batch.passages.run import FoundPassages, find_passages
@@ -37,8 +38,9 @@ def passages(
     the passage. Document b is the earlier one, or the one in `against`. With `pairs`, a path, a
     data frame or tuples of two ids, there is no search: only those pairs are aligned.
 
-    A passage with more than 16 earlier holders is listed with the first and the last of them, so
-    the rows grow with the corpus and not with its square. It raises the errors of `dedup`.
+    A passage that appears in more than 16 earlier documents is listed with the first and the last
+    of them, so the rows grow with the corpus and not with its square. It raises the errors of
+    `dedup`.
 
     >>> quote = "We will build the new bridge before the winter comes, whatever it may cost"
     >>> found = passages([f"{quote}.", f"Rain all day. {quote}. No more news."], min_letters=50)

@@ -7,13 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from twinsift._api.request import (
-    FileOptions,
-    Request,
-    SideOutputs,
-    counts_and_settings,
-    stage_output,
-)
+from twinsift._api.outputs import SideOutputs, counts_and_settings, stage_output
+from twinsift._api.request import FileOptions, Request
 from twinsift._batch.job import open_job
 from twinsift._batch.map_job import MapBatch, map_documents, mapped_rows
 from twinsift._batch.pipeline import RunResult

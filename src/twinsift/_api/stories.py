@@ -9,7 +9,8 @@ from typing import Any, Unpack
 import numpy as np
 import pyarrow as pa
 
-from twinsift._api.request import TextJobOptions, TextRequest, stage_output, write_bad_rows
+from twinsift._api.outputs import stage_output, write_bad_rows
+from twinsift._api.request import TextJobOptions, TextRequest
 from twinsift._batch.job import open_job
 from twinsift._batch.stories.run import FoundStories, find_stories
 from twinsift._io.files.locations import FilePath
@@ -32,7 +33,7 @@ def stories(data: Any, **options: Unpack[StoriesOptions]) -> pa.Table:
     """Group the separate reports of each event. Nothing is removed.
 
     There is a row for each document: `id`, `story`, `story_size`, the story's `headline`, the
-    `first_id` by date, and the `score` and `terms` that tie the document to the others. `date`
+    `first_id` by date, and the `score` and `terms` that link the document to the others. `date`
     names a column, and a story then lasts at most `within`. It raises the errors of `dedup`.
 
     >>> news = ["Ferry Aurora sinks off Oslo", "Bank raises rates", "Oslo: the Aurora ferry sank"]

@@ -6,14 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, fields, replace
 from typing import Any, Unpack
 
-from twinsift._api.request import (
-    TextJobOptions,
-    TextRequest,
-    check_report,
-    output_request,
-    stage_output,
-    write_bad_rows,
-)
+from twinsift._api.outputs import check_report, output_request, stage_output, write_bad_rows
+from twinsift._api.request import TextJobOptions, TextRequest
 from twinsift._api.strip_result import StripResult
 from twinsift._batch.job import open_job
 from twinsift._batch.stages.write import write_output
@@ -44,7 +38,7 @@ def strip(
     report: FilePath | None = None,
     **options: Unpack[TextJobOptions],
 ) -> StripResult:
-    """Cut the text that already stands in an earlier document, and say where it stands.
+    """Cut the text that already appears in an earlier document, and say where it appears.
 
     `data` is paths, strings, dicts or a data frame. The options are those of the command, with
     underscores. Every run of `min_words` tokens (50) is compared, or with `unit="line"` every

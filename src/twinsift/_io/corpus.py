@@ -26,8 +26,8 @@ from twinsift._io.read.excel import workbook_shards
 from twinsift._io.read.html import Extractor, with_main_texts
 from twinsift._io.read.in_memory import object_shards, peeked
 from twinsift._io.read.json_files import json_shards
-from twinsift._io.read.lines import text_shards
 from twinsift._io.read.spooled import spooled_shards
+from twinsift._io.read.text_lines import text_shards
 from twinsift._io.shard import BadRow, Batch, Rows, Shard, ids_or_positions
 from twinsift._io.write.kept_rows import KeptRows, select_rows
 from twinsift._progress import stage

@@ -21,7 +21,8 @@ from twinsift._io.read.arrow_files import ParquetPart
 from twinsift._io.read.arrow_table import TableShard
 from twinsift._io.read.csv import Delimited, delimited_shards
 from twinsift._io.read.jsonl import JsonLines, jsonl_shards
-from twinsift._io.read.lines import LineShard, text_shards
+from twinsift._io.read.lines import LineShard
+from twinsift._io.read.text_lines import text_shards
 from twinsift._io.shard import BATCH_BYTES, SHARD_BYTES, Shard
 from twinsift.errors import ResourceError
 

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from twinsift._io.columns.selection import (
 )
 from twinsift._io.files.text_files import PADDING, OversizedRowError, TextFile, Window
 from twinsift._io.limits import MAX_NESTING, TOO_DEEP
-from twinsift._io.read.lines import LineShard, SeekableLines, byte_ranges, whole_lines
+from twinsift._io.read.lines import LineShard, SeekableLines, line_shards, whole_lines
 from twinsift._io.shard import Block, Shard, WrittenRows, oversized
 from twinsift._kernels.scan.jsonl import ABSENT, INTEGER, NULL, STRING, scan_json_lines
 from twinsift._kernels.scan.utf8 import count_valid_lines
@@ -114,19 +115,7 @@ def jsonl_shards(
     with file.window() as window:
         paths = find_paths(_first_records(window, name), wanted, name)
     kind = SeekableJsonLines if file.seekable and wanted.fetchable(settings) else JsonLines
-    return [
-        kind(
-            source=source,
-            name=name,
-            size=size,
-            settings=settings,
-            wanted=wanted,
-            file=file,
-            start=start,
-            paths=paths,
-        )
-        for start, size in byte_ranges(file)
-    ]
+    return line_shards(partial(kind, paths=paths), file, source, settings, wanted)
 
 
 @dataclass(frozen=True)

@@ -1,21 +1,18 @@
-"""Files with a row on each line, and the plainest of them: one text a line."""
+"""Files with a row on each line: how they are cut into shards, and read in blocks."""
 
 import itertools
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from twinsift._arrays import I64, Bools, offsets_of
-from twinsift._arrow import from_utf8
-from twinsift._io.columns.cells import NOT_DECODED
-from twinsift._io.columns.selection import ColumnSelection, record_fields
-from twinsift._io.files.text_files import TextFile, Window, is_utf8
+from twinsift._arrays import I64
+from twinsift._io.columns.selection import ColumnSelection
+from twinsift._io.files.text_files import TextFile, Window
 from twinsift._io.limits import MAX_DOCUMENT_BYTES
-from twinsift._io.shard import SHARD_BYTES, Block, SeekableShard, Shard, WrittenRows
+from twinsift._io.shard import SHARD_BYTES, Block, SeekableShard, Shard
 from twinsift._settings.read import ReadSettings
 
 _SEARCH_BYTES = 1 << 14
@@ -33,13 +30,6 @@ def whole_lines(window: Window) -> Iterator[int]:
         window.buffer[length] = ord("\n")
         length += 1
     yield length
-
-
-def byte_ranges(file: TextFile) -> Iterator[tuple[int, int]]:
-    """The start and size of each shard: parts of a plain file, or the whole of any other."""
-    size = file.stored.size
-    cuts = [0, *range(SHARD_BYTES, size, SHARD_BYTES), size] if file.plain else [0, size]
-    return ((start, end - start) for start, end in itertools.pairwise(cuts))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,83 +90,25 @@ class SeekableLines(LineShard, SeekableShard):
         return self.content(self.read(*self.file.lines_at(spans)))
 
 
-@dataclass(frozen=True)
-class TextRows(WrittenRows):
-    """Lines, as the one column `name`."""
-
-    name: str
-
-    def where(self, chosen: Bools) -> "TextRows":
-        return TextRows(self.buffer, self.bounds[chosen], self.name)
-
-    def dicts(self) -> list[dict[str, Any]]:
-        return list(self.table().to_pylist())
-
-    def table(self) -> pa.Table:
-        return pa.table({self.name: _texts(list(self.each()))})
-
-
-class TextLines(LineShard):
-    """One text a line."""
-
-    def schema(self) -> pa.Schema:
-        return pa.schema({self.wanted.bare: pa.large_string()})
-
-    def read(self, buffer: bytearray, length: int) -> Block:
-        written = bytes(memoryview(buffer)[:length])
-        lines = written.splitlines(keepends=True)
-        offsets = offsets_of(np.fromiter(map(len, lines), np.int64, len(lines)))
-        places = np.flatnonzero(~np.fromiter(map(bytes.isspace, lines), np.bool_, len(lines)))
-        kept = [lines[place] for place in places.tolist()]
-        faults = {}
-        if _fault(written):
-            faults = {row: fault for row, line in enumerate(kept) if (fault := _fault(line))}
-            kept = [b"" if row in faults else line for row, line in enumerate(kept)]
-        bounds = np.column_stack([offsets[places], offsets[places + 1]])
-        return Block(
-            cells={self.wanted.bare: _texts(kept)},
-            rows=TextRows(written, bounds, self.wanted.bare),
-            line_numbers=places + 1,
-            lines=len(lines),
-            faults=faults,
-            spans=bounds,
-        )
-
-
-class SeekableTextLines(TextLines, SeekableLines):
-    pass
-
-
-def text_shards(
-    file: TextFile, source: int, settings: ReadSettings, wanted: ColumnSelection
+def line_shards(
+    make: Callable[..., LineShard],
+    file: TextFile,
+    source: int,
+    settings: ReadSettings,
+    wanted: ColumnSelection,
 ) -> list[Shard]:
-    name = file.stored.name
-    own = {wanted.bare if wanted.content != settings.text else "text": None}
-    wanted.require(wanted.find(own, record_fields), f"{name}, read as one text a line,", own)
-    kind = SeekableTextLines if file.seekable and wanted.fetchable(settings) else TextLines
+    """Parts of a plain file, or the whole of any other."""
+    size = file.stored.size
+    cuts = [0, *range(SHARD_BYTES, size, SHARD_BYTES), size] if file.plain else [0, size]
     return [
-        kind(
+        make(
             source=source,
-            name=name,
-            size=size,
+            name=file.stored.name,
+            size=end - start,
             settings=settings,
             wanted=wanted,
             file=file,
             start=start,
         )
-        for start, size in byte_ranges(file)
+        for start, end in itertools.pairwise(cuts)
     ]
-
-
-def _fault(written: bytes) -> str | None:
-    if not is_utf8(written):
-        return NOT_DECODED
-    # UTF-16 without a byte order mark can be valid UTF-8, but is full of zeros.
-    if b"\0" in written:
-        return "it holds a NUL byte. If the file is UTF-16, say so with --encoding"
-    return None
-
-
-def _texts(lines: list[bytes] | list[bytes | bytearray]) -> pa.Array:
-    texts = [line.rstrip(b"\r\n") for line in lines]
-    return from_utf8(offsets_of(np.fromiter(map(len, texts), np.int64)), b"".join(texts))

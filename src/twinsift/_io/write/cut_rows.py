@@ -22,7 +22,7 @@ from twinsift._io.columns.selection import FieldPath, record_fields, value_at
 from twinsift._io.read.arrow_table import TableRows
 from twinsift._io.read.csv import CsvRows, Delimited
 from twinsift._io.read.jsonl import DECODER, JsonLines, JsonRows
-from twinsift._io.read.lines import TextLines, TextRows
+from twinsift._io.read.text_lines import TextLines, TextRows
 from twinsift._io.shard import Rows, Shard, WrittenRows
 from twinsift._kernels.repeats.windows import DOCUMENT
 from twinsift._kernels.scan.csv import FIRST_CELL

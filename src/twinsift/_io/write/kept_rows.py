@@ -17,7 +17,8 @@ from twinsift._io.formats import DELIMITERS, format_of
 from twinsift._io.read.arrow_table import TableRows, TableShard
 from twinsift._io.read.csv import Delimited, Dialect
 from twinsift._io.read.jsonl import JsonLines, JsonRows
-from twinsift._io.read.lines import LineShard, TextLines
+from twinsift._io.read.lines import LineShard
+from twinsift._io.read.text_lines import TextLines
 from twinsift._io.shard import Rows, Shard, WrittenRows, shared_schema
 from twinsift._io.write.cut_rows import Deletions, cut_rows, deletions_at
 from twinsift._io.write.outputs import Destination
