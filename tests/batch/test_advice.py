@@ -24,7 +24,7 @@ def templated(own, count=100, language="en", seed=0):
 def test_a_template_is_named_with_a_remedy_that_works(language):
     rows = templated(40, language=language)
     removed, (message,) = cautions(rows)
-    assert message.startswith(f"{removed} of 100 documents were removed as copies of one, '0'")
+    assert message.startswith(f"{removed} of 100 documents were removed as duplicates of one, '0'")
     assert message.endswith("add --ignore-boilerplate.")
     assert cautions(rows, ignore_boilerplate=True) == (0, [])
 

@@ -120,7 +120,7 @@ class Store:
         return plain_document(stored) if stored else None
 
     def remove(self, ids: str | int | Iterable[str | int]) -> int:
-        """Delete documents, decide their duplicates again, and return how many were deleted.
+        """Delete documents, compare their duplicates again, and return how many were deleted.
 
         An unknown id is an `InputError`, and then nothing is deleted.
         """
@@ -136,9 +136,9 @@ class Store:
         return maintenance.expire(self._engine, older_than, by)
 
     def set_threshold(self, threshold: float) -> None:
-        """Change the first method's threshold, and decide every document again under it.
+        """Change the first method's threshold, and compare every document again under it.
 
-        Moderators' decisions hold. It is one transaction, and takes about as long as the load did.
+        Moderators' decisions stay. It is one transaction, about as slow as adding the documents.
         """
         maintenance.set_threshold(self._engine, threshold)
 

@@ -126,8 +126,8 @@ def _template(found: RunResult, removals: Removals) -> str | None:
         if len(readable) >= _LEAST_CLUSTER and (cause := _cause(found, _sample(readable))):
             name = removals.labels.of(np.array([cluster], np.int32))[0][0].as_py()
             return (
-                f"{np.count_nonzero(members):,} of {documents:,} documents were removed as copies "
-                f"of one, {str(name)[:60]!r}, but {cause}"
+                f"{np.count_nonzero(members):,} of {documents:,} documents were removed as "
+                f"duplicates of one, {str(name)[:60]!r}, but {cause}"
             )
     return None
 

@@ -151,7 +151,7 @@ class Catalog:
             warnings.warn(
                 f"Ids are not unique: {len(repeated):,} of the rows repeat an earlier row's id, "
                 f"such as {ids[0]!r} in {files[0]} row {rows[0]} and {files[1]} row {rows[1]}. "
-                "Each is judged by its own content; tell them apart by file and row.",
+                "Each is compared by its own content. Use the file and row to identify them.",
                 TwinsiftWarning,
                 stacklevel=2,
             )

@@ -200,7 +200,7 @@ class _Stages:
         if self.linkage == "all" and largest > _QUADRATIC_BUCKET:
             warnings.warn(
                 f"{largest:,} documents share one bucket, and listing pairs compares each with "
-                "each: the time grows with the square of that. dedup stays linear.",
+                "each: the time grows with the square of that. dedup has no such cost.",
                 TwinsiftWarning,
                 stacklevel=2,
             )

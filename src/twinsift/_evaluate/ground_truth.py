@@ -60,8 +60,9 @@ def choose_documents(
         chosen.total += len(batch)
         if (cluster or unlabelled_too) and len(chosen.ids) > MOST_DOCUMENTS:
             raise InputError(
-                "--cluster and --unlisted different judge every pair of documents, so they take up "
-                f"to {MOST_DOCUMENTS:,}. Evaluate a part of the corpus, or list pairs in --labels."
+                "--cluster and --unlisted different compare every pair of documents, so they "
+                f"accept at most {MOST_DOCUMENTS:,}. Evaluate a part of the corpus, or list pairs "
+                "in --labels."
             )
     return chosen
 

@@ -74,7 +74,7 @@ def _rows(data: Any, name: str, encoding: str | None) -> Iterator[tuple[str, ...
     if "duplicate" not in columns:
         columns["duplicate"] = ["1"] * len(table)
         logging.getLogger("twinsift").info(
-            "There is no column 'duplicate' in %s, so every pair there counts as one.", name
+            "There is no column 'duplicate' in %s, so all its pairs count as duplicates.", name
         )
     rows = zip(*(columns[key] for key in _COLUMNS), strict=True)
     return (tuple((cell or "").strip() for cell in row) for row in rows)

@@ -301,7 +301,7 @@ class Shard(ABC):
             if not self.settings.skip_bad_rows:
                 raise InputError(
                     f"{self.name}, {self.unit} {self.lines_before() + line}: {reason}. "
-                    "Mend it, or set such rows aside with --bad-rows FILE."
+                    "Fix it, or set such rows aside with --bad-rows FILE."
                 )
             bad.append(BadRow(self.name, line, reason, block.rows.raw(row)))
         return bad

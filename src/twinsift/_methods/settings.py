@@ -151,7 +151,7 @@ def match_settings(content: Content = "text", **options: Unpack[MatchOptions]) -
     threshold = share("threshold", given.get("threshold", METHODS[method].threshold))
     recall = share("recall", given.get("recall", 0.99))
     if recall == 1:
-        raise UsageError("--recall must be below 1: no sketch is certain. Try 0.9999.")
+        raise UsageError("--recall must be below 1: any search can miss a pair. Try 0.9999.")
     bands, rows, keywords = (
         whole_number(name, given[name], 1) if name in given else None
         for name in ("bands", "rows", "keywords")
@@ -161,8 +161,8 @@ def match_settings(content: Content = "text", **options: Unpack[MatchOptions]) -
         chance = candidate_probability(threshold, bands, rows)
         if "recall" in given and "bands" in given and chance < recall:
             raise UsageError(
-                f"--recall {recall} is out of reach with --bands {bands}: a pair at the threshold "
-                f"would be found with probability {chance:.3g}. Drop one of the two."
+                f"--recall {recall} cannot be reached with --bands {bands}: a pair at the "
+                f"threshold would be found with probability {chance:.3g}. Drop one of the two."
             )
     distance = whole_number("distance", given.get("distance", 3), 0, MAX_DISTANCE)
     normalise = METHODS[method].normalise

@@ -79,7 +79,7 @@ class _DaskRunner:
                     f"A task of the stage {name!r} failed on the Dask cluster with "
                     f"{type(error).__name__}: {error}\nEvery worker needs this twinsift version, "
                     "and the inputs, the outputs and --work-dir under the same names as here. "
-                    "Run the same command again to go on from the finished work."
+                    "Run the same command again to continue from the finished work."
                 ) from error
             finally:
                 for future in pending:

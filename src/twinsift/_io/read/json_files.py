@@ -159,8 +159,8 @@ class _Values:
 
     def _fault(self, reason: str) -> InputError:
         return InputError(
-            f"{self.name}, line {self.line}: {reason}. Mend the file: past this point its rows "
-            "cannot be told apart, so --bad-rows does not help."
+            f"{self.name}, line {self.line}: {reason}. Fix the file: after this point its rows "
+            "cannot be separated, so --bad-rows does not help."
         )
 
 

@@ -80,7 +80,9 @@ class OutputFolder:
         """Claim one of its files, by its path in the folder."""
         name, staged = os.path.join(self.name, relative), f"{self.staged}/{relative}"
         if relative in self._claimed:
-            raise UsageError(f"Two outputs would go to {name}. Give each file its own name.")
+            raise UsageError(
+                f"Two outputs would be written to {name}. Give each file its own name."
+            )
         self._claimed.add(relative)
         if not is_url(staged):
             with translate_os_errors("write", name, ResourceError):
@@ -126,11 +128,11 @@ class Outputs:
         return destination
 
     def stage_folder(self, path: FilePath) -> OutputFolder:
-        """Claim a new or empty folder. Outputs that are claimed later may lie inside it."""
+        """Claim a new or empty folder. Outputs that are claimed later may be inside it."""
         name = os.fspath(path)
         target = self._take(name)
         if self._work_dir and f"{self._work_dir}/".startswith(f"{target}/"):
-            raise UsageError(f"--work-dir lies inside the output {name}. Put it somewhere else.")
+            raise UsageError(f"--work-dir is inside the output {name}. Put it somewhere else.")
         with translate_os_errors("write", name, ResourceError):
             if os.path.isfile(target) or holds_results(target):
                 raise UsageError(
@@ -184,7 +186,7 @@ class Outputs:
     def _take(self, name: str) -> str:
         target = name if name == STANDARD_STREAM else _resolved(name)
         if target in self._taken:
-            raise UsageError(f"Two outputs would go to {name}. Give each its own name.")
+            raise UsageError(f"Two outputs would be written to {name}. Give each its own name.")
         self._taken.add(target)
         return target
 
