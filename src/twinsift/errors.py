@@ -1,8 +1,18 @@
 """Everything twinsift raises on purpose. Each message names the input, the cause and the remedy."""
 
+from twinsift import _redact
+
+
+def _redacted(args: tuple[object, ...]) -> list[object]:
+    """Messages name their input, and its URL may be signed or hold a password."""
+    return [_redact.without_secrets(arg) if isinstance(arg, str) else arg for arg in args]
+
 
 class TwinsiftError(Exception):
     """The base of every error below."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*_redacted(args))
 
 
 class UsageError(TwinsiftError, ValueError):
@@ -22,4 +32,7 @@ class StoreError(TwinsiftError):
 
 
 class TwinsiftWarning(UserWarning):
-    """The job finished, but something in the data deserves a look."""
+    """The job finished, but something in the data should be checked."""
+
+    def __init__(self, *args: object) -> None:
+        super().__init__(*_redacted(args))

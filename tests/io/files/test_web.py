@@ -143,3 +143,15 @@ def test_a_web_address_is_no_output(site):
     with pytest.raises(ResourceError, match="can only be an input"):
         rewrite(ROWS, f"{site.url}/a.jsonl")
     assert not site.requests
+
+
+def test_messages_hide_secrets_and_file_columns_keep_the_name(site):
+    url = site.url.replace("//", "//me:hunter2@") + "/a.jsonl?v=1&sig=hunter2"
+    site.answer = [whole(LINE * 2)]
+    assert twinsift.dedup(url).duplicates["file"].to_pylist() == [url]
+    for answer in (b"HTTP/1.1 403 Forbidden\r\n\r\n", whole(LINE + b"{\n")):
+        site.answer = [answer]
+        with pytest.raises(InputError) as caught:
+            texts(url)
+        assert f"{site.url}/a.jsonl?v=1&sig=***" in str(caught.value)
+        assert "hunter2" not in str(caught.value)

@@ -15,6 +15,7 @@ from twinsift._io.read.documents import PendingPage, decoded_document
 from twinsift._io.read.http_payload import PayloadError, payload
 from twinsift._io.read.spooled import SpooledRow
 from twinsift._progress import stage
+from twinsift._redact import without_secrets
 from twinsift._settings.read import ReadSettings
 from twinsift.errors import InputError
 
@@ -57,9 +58,9 @@ def crawl_documents(file: StoredFile, settings: ReadSettings) -> Iterator[Pendin
         html = kind in _HTML_TYPES
         yield decoded_document(number, about, content, html, settings.encoding, content_type)
     for reason, count in left_out.items():
-        _log.info("%s: left out %d %s.", file.name, count, reason)
+        _log.info("%s: left out %d %s.", without_secrets(file.name), count, reason)
     if cut_short:
-        _log.info(_TRUNCATED, file.name, cut_short)
+        _log.info(_TRUNCATED, without_secrets(file.name), cut_short)
 
 
 def _why_left_out(record: Any, kind: str) -> str | None:
