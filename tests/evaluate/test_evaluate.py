@@ -128,7 +128,7 @@ def test_ambiguous_ids_and_corpora_past_the_limit_are_refused(monkeypatch):
     with pytest.raises(twinsift.InputError, match="Several documents have the id '7'"):
         twinsift.evaluate(rows, labels=[("7", "007")])
     monkeypatch.setattr(ground_truth, "MOST_DOCUMENTS", 2)
-    with pytest.raises(twinsift.InputError, match="up to 2"):
+    with pytest.raises(twinsift.InputError, match="at most 2"):
         twinsift.evaluate(rows, cluster="story")
 
 
