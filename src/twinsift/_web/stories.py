@@ -1,11 +1,19 @@
 """The routes that list stories, and give one with its articles."""
 
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import APIRouter, Depends, Path, Query, Request
 from fastapi.responses import RedirectResponse
 
-from twinsift._service.story_pages import Order, explained_reports, story_page, summary_of
+from twinsift._service.story_pages import (
+    Order,
+    StoryPage,
+    explained_reports,
+    story_page,
+    summary_of,
+)
+from twinsift._store.read_transaction import ReadTransaction
 from twinsift._web.dependencies import KNOWN_PARAMETERS_ONLY, CurrentEngine
 from twinsift._web.models import Refusal
 from twinsift._web.story_grouping import catch_up
@@ -16,7 +24,7 @@ router = APIRouter(tags=["stories"], dependencies=[KNOWN_PARAMETERS_ONLY])
 HOURS = 24
 _AFTER = "The `next` of the page before."
 ListOrder = Annotated[
-    Order, Query(description="By newest report, or by most publishers and then most articles.")
+    Order, Query(description="By newest report, or by most sources and then most articles.")
 ]
 Category = Annotated[str | None, Query(description="Only stories with a report of this category.")]
 Hours = Annotated[
@@ -27,21 +35,28 @@ After = Annotated[str | None, Query(max_length=100, description=_AFTER)]
 Limit = Annotated[int, Query(ge=1, le=200, description="How many stories a page has.")]
 
 
+@dataclass(frozen=True)
+class StoryQuery:
+    """The parameters of a list of stories, as JSON or as Atom."""
+
+    order: ListOrder = "newest"
+    category: Category = None
+    hours: Hours = HOURS
+    after: After = None
+    limit: Limit = 50
+
+    def page(self, reader: ReadTransaction) -> StoryPage:
+        return story_page(reader, **asdict(self))
+
+
 @router.get("/api/stories")
 def list_stories(
-    engine: CurrentEngine,
-    request: Request,
-    *,
-    order: ListOrder = "newest",
-    category: Category = None,
-    hours: Hours = HOURS,
-    after: After = None,
-    limit: Limit = 50,
+    engine: CurrentEngine, request: Request, query: Annotated[StoryQuery, Depends()]
 ) -> StoryList:
     """Each event once, with every publisher that reported it."""
     catch_up(engine, request.app.state.background)
     with engine.read() as reader:
-        page = story_page(reader, order, category=category, hours=hours, after=after, limit=limit)
+        page = query.page(reader)
     results = [ListedStory.of(each) for each in page.summaries]
     return StoryList(results=results, next=page.next, waiting=page.waiting)
 

@@ -1,10 +1,11 @@
 """Stories as Atom: one entry for each event."""
 
+from typing import Annotated
 from xml.etree.ElementTree import Element, SubElement
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
-from twinsift._service.story_pages import StorySummary, story_page
+from twinsift._service.story_pages import StorySummary
 from twinsift._store.db.change_log import StoreIdentity
 from twinsift._text.dates import iso_time
 from twinsift._text.strings import writable
@@ -12,7 +13,7 @@ from twinsift._web.atom import AtomResponse, add_text, atom_id, atom_response, f
 from twinsift._web.conditional import NOT_MODIFIED
 from twinsift._web.dependencies import KNOWN_PARAMETERS_ONLY, CurrentEngine
 from twinsift._web.proxy import public_url
-from twinsift._web.stories import HOURS, After, Category, Hours, Limit, ListOrder
+from twinsift._web.stories import StoryQuery
 from twinsift._web.story_grouping import catch_up
 
 router = APIRouter(tags=["stories"], dependencies=[KNOWN_PARAMETERS_ONLY])
@@ -21,20 +22,14 @@ _PATH = "/stories.atom"
 
 @router.get(_PATH, response_class=AtomResponse, responses=NOT_MODIFIED)
 def story_feed(
-    engine: CurrentEngine,
-    request: Request,
-    *,
-    order: ListOrder = "newest",
-    category: Category = None,
-    hours: Hours = HOURS,
-    after: After = None,
-    limit: Limit = 50,
+    engine: CurrentEngine, request: Request, query: Annotated[StoryQuery, Depends()]
 ) -> Response:
     """The stories of `/api/stories`, with their publishers as authors."""
     catch_up(engine, request.app.state.background)
     with engine.read() as reader:
-        page = story_page(reader, order, category=category, hours=hours, after=after, limit=limit)
+        page = query.page(reader)
         store = reader.change_log.identity()
+    order, hours, category = query.order, query.hours, query.category
     feed = feed_element(
         request,
         id=atom_id(store, "stories" if order == "newest" else f"stories:{order}:{hours}", category),
