@@ -101,7 +101,7 @@ def test_a_table_without_labels_is_refused_for_that_column(categories, name):
 
 
 @pytest.fixture
-def filed(cli, categories, tmp_path):
+def categorised(cli, categories, tmp_path):
     """Makes a store of 120 articles without categories, and tells which have the right one."""
     rows = labelled(120, seed=2)
     write_jsonl(tmp_path / "bare.jsonl", [{"id": r["id"], "text": r["text"]} for r in rows])
@@ -115,7 +115,7 @@ def filed(cli, categories, tmp_path):
     return right
 
 
-def test_a_store_learns_from_its_moderators(categories, filed):
+def test_a_store_learns_from_its_moderators(categories, categorised):
     assert "no moderated articles" in categories("train", "store").err
     assert "no model yet" in categories("evaluate", "--model", "store").err
     with Engine("store") as engine:
@@ -125,15 +125,15 @@ def test_a_store_learns_from_its_moderators(categories, filed):
         with engine.write() as writer:
             for number, names in decided:
                 moderate(writer, number, names)
-    assert not any(filed()[90:])
+    assert not any(categorised()[90:])
     assert categories("train", "store", "--json").json["articles"] == 90
-    assert sum(filed()[90:]) >= 25
+    assert sum(categorised()[90:]) >= 25
     assert categories("evaluate", "store", "--model", "model.npz", "--json").json["accuracy"] == 1
 
 
-def test_a_model_trained_into_a_store_is_applied_at_once(categories, filed):
+def test_a_model_trained_into_a_store_is_applied_at_once(categories, categorised):
     assert categories("train", "train.jsonl", "--model", "store").status == 0
-    assert sum(filed()) >= 110
+    assert sum(categorised()) >= 110
     assert categories("suggest", "store", "--model", "store", "-o", "out.csv").status == 2
 
 

@@ -70,7 +70,7 @@ def test_polling_goes_on_after_a_failure(desk, site, monkeypatch):
         broken.setattr(poll, "read_or_discover", lambda *_: 1 / 0)
         with polling_server(desk, 0.05) as api:
             until(lambda: "ZeroDivisionError" in (state(api)["error"] or ""))
-            assert "The last poll broke off" in api.get("/feeds").text
+            assert "The last poll stopped with an error" in api.get("/feeds").text
             broken.undo()
             until(lambda: state(api)["last"])
             assert (state(api)["error"], list(desk.verdicts())) == (None, ["One"])

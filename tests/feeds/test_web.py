@@ -99,7 +99,7 @@ def test_strangers_text_stays_text_in_the_feed(engine):
     assert not entry.get("links")
 
 
-def test_added_documents_are_filed_by_the_mappings(engine):
+def test_added_documents_are_categorised_by_the_mappings(engine):
     with engine.write() as writer:
         set_mapping(writer, None, "football", ["Sport"])
     document = {"id": "a", "title": "A", "text": "A late goal.", "tags": ["Football"]}

@@ -76,11 +76,11 @@ def test_changes_are_undone_one_by_one(desk):
     assert (filing(desk, "sport").state, stored(desk, "sport").categories) == ("waiting", [])
 
 
-@pytest.mark.parametrize("filed", [True, False])
-def test_undo_gives_back_the_categories_that_an_article_arrived_with(engine, filed):
+@pytest.mark.parametrize("categorised", [True, False])
+def test_undo_gives_back_the_categories_that_an_article_arrived_with(engine, categorised):
     own = ["a", "b", "c", "d"]
     add(engine, [NewDocument(id="own", text="Some words", categories=own)])
-    if filed:
+    if categorised:
         categorise_pending(engine)
     file_under(engine, "own", ["other"])
     undo_last(engine)
@@ -94,7 +94,7 @@ def test_a_choice_overrules_only_what_was_seen_and_can_be_undone_under_a_later_o
     file_under(desk, "sport", ["business"], NIGHT)
     with desk.write() as writer:
         assert [choices_overruled(writer, recipe) for recipe in recipes] == ["Overruled", None]
-        assert "a later choice holds" in undo_choices(writer, recipes[0])
+        assert "a later decision applies" in undo_choices(writer, recipes[0])
         assert writer.get("sport").categories == ["business"]
         assert undo_choices(writer, recipes[1]) == "Undone."
         assert writer.get("sport").categories == []
@@ -226,7 +226,7 @@ def test_bulk_and_its_undo_leave_other_moderators_work_alone(desk, recipes):
     file_under(desk, "business", ["after"], NIGHT)
     with desk.write() as writer:
         assert choices_overruled(writer, recipes[1]) == "Overruled for 1 of 3 articles"
-        assert "still holds for 1 of its 3 articles" in undo_choices(writer, recipes[1])
+        assert "still applies to 1 of its 3 articles" in undo_choices(writer, recipes[1])
     assert [stored(desk, id).categories for id in TOPICS] == [["before"], ["after"], [], []]
 
 
@@ -272,7 +272,7 @@ def test_a_mapping_overrules_only_what_was_seen_and_can_be_undone_under_a_later_
     remap(desk, ["sport"], ["Football"], DAY)
     with desk.write() as writer:
         assert [mapping_overruled(writer, each) for each in recipes] == ["Overruled", None, None]
-        assert "a later change holds" in undo_mapping(writer, recipes[0])
+        assert "a later change applies" in undo_mapping(writer, recipes[0])
         assert "an earlier change did the same" in undo_mapping(writer, recipes[2])
         assert writer.get("sport").categories == ["football"]
         assert undo_mapping(writer, recipes[1]) == "Undone."
@@ -292,7 +292,7 @@ def test_the_queue_follows_articles_into_a_cluster_and_out_again(pairs):
     assert counts == [7, 6, 7, 8]
 
 
-def test_an_article_that_is_replaced_is_filed_by_what_it_now_says(desk):
+def test_an_article_that_is_replaced_is_categorised_by_what_it_now_says(desk):
     remap(desk, [], ["games"])
     changed = [
         NewDocument(id="sport", text="bank shares profit"),

@@ -74,8 +74,8 @@ def test_a_saved_store_keeps_its_feed_mapping_and_categories(sample, cli, tmp_pa
     )
     assert cli("store", "add", sample, arrivals).status == 0
     with Store(sample) as store:
-        filed = [store.get(id)["categories"] for id in ("mapped", "modelled", "en-2")]
-    assert filed == [["local"], ["sport"], ["culture"]]
+        categorised = [store.get(id)["categories"] for id in ("mapped", "modelled", "en-2")]
+    assert categorised == [["local"], ["sport"], ["culture"]]
 
 
 def test_a_saved_stores_categories_stay_when_its_model_runs_and_its_actions_undo(sample):

@@ -34,9 +34,9 @@ def pair_address(engine, name):
 
 
 def settled(client, address):
-    """The screen once the server has filed what is new."""
+    """The screen once the server has categorised what is new."""
     deadline = time.monotonic() + 60
-    while re.search("data-refresh|still being read", page := client.get(address).text):
+    while re.search("data-refresh|still being categorised", page := client.get(address).text):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     return page
@@ -111,15 +111,15 @@ def test_a_form_leads_back_only_to_our_own_screens(pairs, client, back):
         ("/?side=up", None, 404, "no such page"),
         ("/pairs/1/1", None, 422, "two different articles"),
         ("/pairs/1/999", "verdict=same", 404, "no longer in the store"),
-        ("/pairs/1/2", "verdict=perhaps", 422, "did not come whole"),
-        ("/articles/1/series", "seen=-1", 422, "did not come whole"),
+        ("/pairs/1/2", "verdict=perhaps", 422, "arrived incomplete"),
+        ("/articles/1/series", "seen=-1", 422, "arrived incomplete"),
         ("/articles/999/apart", "", 404, "no longer in the store"),
         ("/threshold?to=1.5", None, 422, "above 0 and at most 1"),
         ("/threshold?to=nan", None, 422, "above 0 and at most 1"),
         ("/threshold?to=0,7", None, 422, "is 0.7 already"),
         ("/threshold", "seen=0.7&to=high", 422, "above 0 and at most 1"),
         ("/threshold", "seen=0.8&to=0.9", 409, "changed to 0.7 while you were reading"),
-        ("/check", b"\xff", 422, "did not come whole"),
+        ("/check", b"\xff", 422, "arrived incomplete"),
         ("/categories", "accept=1", 422, "Choose or type a category"),
         ("/categories", "accept=1&typed-1=a,b,c,d", 422, "at most 3"),
         ("/categories", "accept=999&typed-999=a", 404, "no longer in the store"),
@@ -138,7 +138,7 @@ def test_a_bad_request_gets_a_page_that_explains_it(pairs, client, address, form
 def test_a_verdict_that_is_sent_again_is_recorded_once_and_a_colleagues_is_added(pairs, client):
     decision = {"url": pair_address(pairs, "weak"), "data": {"verdict": "different"}}
     client.post(**decision)
-    assert "given that verdict already" in client.post(**decision).text
+    assert "made that decision already" in client.post(**decision).text
     client.cookies.clear()
     assert "recorded too" in client.post(**decision).text
     assert client.get("/history").text.count("<button>Undo</button>") == 2

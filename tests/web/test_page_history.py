@@ -81,7 +81,7 @@ def test_a_bulk_undo_says_what_it_left(desk, visit, colleague):
     other.send("0")
     other.send("0")
     me.send("u")
-    assert me.reads(".banner") == ["Undone. A later choice still holds for 1 of its 4 articles."]
+    assert me.reads(".banner") == ["Undone. A later decision still applies to 1 of its 4 articles."]
 
 
 def kept(engine, count):

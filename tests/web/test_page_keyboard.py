@@ -137,7 +137,7 @@ def test_checking_a_text(pairs, visit):
     me.type(stored(pairs, "near-b").text)
     me.send("Control+Enter")
     assert me.reads(".rows .score") == ["1.000", "0.660"]
-    assert me.reads(".rows .tag") == ["Match: same text", "Under the threshold of 0.7"]
+    assert me.reads(".rows .tag") == ["Match: same text", "Below the threshold of 0.7"]
     me.tab_to(".rows button:enabled")
     me.send("Enter")
     assert me.reads(".pair h2")[-1] == "near-a"
@@ -157,7 +157,7 @@ def test_splitting_a_cluster_then_exporting_and_undoing_that(pairs, visit):
     me.tab_to(".rows .button")
     me.send("Enter")
     me.send("d")
-    assert me.reads(".standing .tag") == ["Kept apart"]
+    assert me.reads(".standing .tag") == ["Not matched"]
     me.send("g", "h")
     me.tab_to("[download]")
     with me.page.expect_download() as download:

@@ -42,7 +42,7 @@ def test_a_phone_shows_whole_headlines_and_leads_to_each_difference(engine, visi
         found += me.reads(".found")
     assert found == ["twelve", "two", "-4", "4"]
     assert len(me.reads(".prose")[0]) < 1000
-    page.check("[data-unfold]")
+    page.check("[data-expand]")
     assert len(me.reads(".prose")[0]) > 10_000
 
 

@@ -82,7 +82,7 @@ def test_the_commands_on_the_page_give_its_figures(tmp_path, cli, monkeypatch, n
     assert f"{result['duplicate_pairs']} same, {result['different_pairs']} different" in page
     assert f"<strong>{result['best']['threshold']:g}</strong> from only" in queue
     assert f"<strong>{result['precision']:.0%}</strong> {row_of(result)[1]} confirmed" in queue
-    assert ("Left out: 1 pair" in page) == (name == "two methods")
+    assert ("Not counted: 1 pair" in page) == (name == "two methods")
 
 
 def test_the_plain_exports_give_the_same_figures(engine, client, cli, tmp_path):

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tests.support.newsroom import add, number, stored
 from tests.support.texts import article
+from twinsift._feeds.subscriptions import subscribe
 from twinsift._store.db.documents import NewDocument
 from twinsift._web import background
 from twinsift._web.page import check
@@ -106,3 +107,22 @@ def test_pasted_texts_are_forgotten(client, monkeypatch):
     monkeypatch.setattr(check, "_KEPT_TEXTS", 2)
     addresses = [client.post("/check", data={"text": text}).url for text in "abc"]
     assert [client.get(address).status_code for address in addresses] == [404, 200, 200]
+
+
+def test_every_screen_names_a_feed_by_its_title(client, engine):
+    own, digest = "https://www.harbour.example/rss", "https://digest.example/rss"
+    subscribe(engine, [(own, "Harbour News"), (digest, "Daily Digest")])
+    text = f"ferry {article(random.Random(0), 100)}"
+    add(
+        engine,
+        [
+            NewDocument(id="a", text=text, source=own, url="https://harbour.example/a"),
+            NewDocument(id="b", text=text, source=digest, url="https://valley.example/b"),
+        ],
+    )
+    for address in ("/stories", "/clusters", "/search?q=ferry", f"/articles/{number(engine, 'a')}"):
+        names = re.findall(r"<bdi[^>]*>([^<]*)</bdi>", client.get(address).text)
+        # A feed that lists another site's article is not its publisher.
+        assert {"Harbour News", "valley.example"} <= set(names), address
+        assert not {"harbour.example", "digest.example"} & set(names)
+    assert "Daily Digest" in client.get("/search?q=ferry").text.partition("Results")[2]

@@ -24,7 +24,7 @@ FEED_HEADERS = {
 }
 # Servers refuse a request with a long header.
 _MAX_VALIDATOR_CHARACTERS = 2000
-_GONE = "the server answered HTTP 410, so it is not asked any more; to try it again, add it again"
+_GONE = "the server answered HTTP 410, so it is not polled any more; to try it again, add it again"
 
 
 def is_due(feed: Feed, now: float) -> bool:

@@ -53,7 +53,7 @@ def submit(
         [outcome] = fetch_pages(network, Crawler(network.client), [item])
     error = outcome if isinstance(outcome, FetchError) else None
     if error and (error.lasting or isinstance(error, RefusedError | MissingError)):
-        raise InputError(f"Cannot take {without_tracking(url)}: {error}.")
+        raise InputError(f"Cannot add {without_tracking(url)}: {error}.")
     with ingest(engine) as writer:
         writer.prefer_full_articles()
         pending = writer.feeds.queue_item(None, item, time.time(), guarded=guarded)

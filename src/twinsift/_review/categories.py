@@ -93,7 +93,9 @@ def choose_many(writer: WriteTransaction, choices: Sequence[Choice], by: Moderat
         summary = f"Accepted {len(recipe)} in bulk" + (passed and f", and left {passed}")
         writer.history.record(by, summary, "categories", recipe)
     elif passed:
-        raise ConflictError(f"Accepting this page leaves {passed}.")
+        raise ConflictError(
+            f"Nothing was accepted. Skipped {passed}. Decide on each article separately."
+        )
     return len(recipe)
 
 
@@ -104,13 +106,13 @@ def undo_choices(writer: WriteTransaction, recipe: Sequence[int]) -> str:
     uncovered = {number for choice in found for number in (choice.article, choice.kept)}
     reassign(writer, writer.assignments.unmoderated(sorted(uncovered)))
     if not found:
-        return "Undone, but nothing changed: what it filed is no longer in the store."
+        return "Undone, but nothing changed: what it categorised is no longer in the store."
     later = sum(choice.later is not None for choice in found)
     if not later:
         return "Undone."
     if len(found) == 1:
-        return "Undone, but the article keeps its categories: a later choice holds."
-    return f"Undone. A later choice still holds for {later} of its {len(found)} articles."
+        return "Undone, but the article keeps its categories: a later decision applies."
+    return f"Undone. A later decision still applies to {later} of its {len(found)} articles."
 
 
 def choices_overruled(reader: ReadTransaction, recipe: Sequence[int]) -> str | None:
@@ -127,7 +129,7 @@ def _check(reader: ReadTransaction, choice: Choice, names: list[str]) -> Categor
     if not found:
         raise NotFoundError("That article is no longer in the store.")
     if found[0].reason == "superseded":
-        raise ConflictError("This is an earlier version of an article. File the latest one.")
+        raise ConflictError("This is an earlier version of an article. Categorise the latest one.")
     if choice.version not in (0, text_version(found[0])):
         raise ConflictError(
             "This article has changed since it was shown. Read it again before you decide."

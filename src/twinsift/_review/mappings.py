@@ -33,7 +33,7 @@ def undo_mapping(writer: WriteTransaction, recipe: int) -> str:
     change, newest = writer.mappings.change(recipe), writer.mappings.is_newest(recipe)
     writer.mappings.delete_change(recipe)
     if not newest:
-        return "Undone, but the mapping stays as it is: a later change holds."
+        return "Undone, but the mapping stays as it is: a later change applies."
     if writer.mappings.get(change.source, change.tag) == change.categories:
         return "Undone, but the mapping stays as it is: an earlier change did the same."
     apply_mapping(writer, change.source, change.tag)

@@ -19,7 +19,7 @@ _NAMED_CONFLICTS = 3
 
 
 class OverrulingError(ConflictError):
-    """The verdict would overrule decisions on other pairs. Give it again with `seen` to do so."""
+    """The decision would overrule those on other pairs. Make it again with `seen` to do so."""
 
     def __init__(self, message: str, seen: str) -> None:
         super().__init__(message)
@@ -87,7 +87,7 @@ def decide_pair(
         )
     except ContradictionError as error:
         token = "/".join([now, *(str(each.number) for each in error.decisions)])
-        advice = "Your verdict contradicts that. Decide again to overrule it."
+        advice = "Your decision contradicts that. Decide again to overrule it."
         raise OverrulingError(f"{_named(error.decisions)} {advice}", token) from None
     undo = {"decision": decision, "ids": [first.id, second.id]}
     summary = f"Marked as {_word(same)}"
@@ -120,7 +120,7 @@ def mark_series(writer: WriteTransaction, kept: int, *, seen_duplicates: int, by
         raise ConflictError("This cluster changed while you were reading. Look again.")
     if article.duplicates > MOST_INSTALMENTS:
         raise InputError(
-            f"One action breaks up a cluster of at most {MOST_INSTALMENTS:,} duplicates. For a "
+            f"One decision can split a cluster of at most {MOST_INSTALMENTS:,} duplicates. For a "
             "larger series, make a store with --same-numbers or --preset news."
         )
     members = writer.clusters.members(kept, 0, MOST_INSTALMENTS)

@@ -33,7 +33,8 @@ def merge_stories(
         raise ConflictError("This story changed while you were reading. Look again.")
     if len(members) > MOST_MERGED:
         raise InputError(
-            f"One action moves at most {MOST_MERGED:,} reports. Merge the other way round."
+            f"One decision can move at most {MOST_MERGED:,} reports. "
+            "Merge the other story into this one instead."
         )
     writer.story_update.renew([story, into])
     [own] = writer.stories.get([story])
@@ -60,7 +61,7 @@ def move_article(
     if to is not None:
         _check_target(writer, to)
     elif writer.stories.members(story) == [article]:
-        raise ConflictError("That article is a story of its own already.")
+        raise ConflictError("That article is a separate story already.")
     writer.story_update.renew([to or story])
     summary = f"Moved to the story “{_headline(writer, to)}”" if to else "Moved out of its story"
     _move(writer, [article], story, to, summary, article, by)

@@ -1,4 +1,4 @@
-"""Taking back anything that was done on the review page."""
+"""Undoing anything that was done on the review page."""
 
 from twinsift._review.categories import choices_overruled, undo_choices
 from twinsift._review.mappings import mapping_overruled, undo_mapping
@@ -40,6 +40,6 @@ def _after_pair(reader: ReadTransaction, action: Action) -> str:
     standing = article and other and reader.decisions.current(article.id, other.id)
     if not standing or reader.decisions.is_overruled(standing.number):
         return "Undone."
-    verdict = "the same" if standing.same else "different"
+    marked_as = "the same" if standing.same else "different"
     whose = f"a decision by {standing.moderator}" if standing.moderator else "another decision"
-    return f"Undone. The pair is still marked as {verdict}, through {whose}."
+    return f"Undone. The pair is still marked as {marked_as}, because of {whose}."

@@ -68,7 +68,7 @@ def search_page(reader: ReadTransaction, query: SearchQuery, after: str, limit: 
     """The results after a cursor, which is empty at first. Very long texts make a page shorter."""
     cursor = _CURSOR.fullmatch(after)
     if after and not cursor:
-        raise UsageError(f"{after[:40]!r} is no cursor. Give the `next` of the page before.")
+        raise UsageError(f"{after[:40]!r} is not a cursor. Give the `next` of the page before.")
     start = Place(*map(int, cursor.groups())) if cursor else Place()
     places = list(islice(reader.search.find(query, start), limit + 1))
     numbers = [place.number for place in places[:limit]]

@@ -89,8 +89,8 @@ def _checked(log: ChangeLog, text: str) -> _Cursor:
     cursor = _Cursor._make(int(number, 16) for number in parts[2].split("-")[1:])
     if max(cursor.position, cursor.started) < log.bounds()[0]:
         raise StaleCursorError(
-            f"This cursor is more than {RETENTION_DAYS} days behind, and the store has forgotten "
-            "what it removed then."
+            f"This cursor is more than {RETENTION_DAYS} days behind, and the store no longer "
+            "records what it removed then."
         )
     if log.salt(cursor.seen) is None or _written(log, cursor) != text:
         raise StaleCursorError(

@@ -49,7 +49,7 @@ def expire(engine: Engine, older_than: str | timedelta, by: str) -> int:
 
 
 def set_threshold(engine: Engine, threshold: float) -> None:
-    with engine.write() as writer, stage("Deciding again"):
+    with engine.write() as writer, stage("Comparing again"):
         writer.set_threshold(threshold)
 
 

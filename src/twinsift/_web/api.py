@@ -103,7 +103,7 @@ def get_document(id: str, engine: CurrentEngine) -> Any:
 
 @router.delete("/api/documents/{id:any_text}", responses=_UNKNOWN)
 def delete_document(id: str, engine: CurrentEngine) -> models.Removed:
-    """Delete a document, and decide its duplicates again."""
+    """Delete a document, and compare its duplicates again."""
     with engine.write() as writer:
         return models.Removed(removed=writer.remove([id]))
 

@@ -60,9 +60,9 @@ _REFUSALS = {
     400: "The body cannot be read.",
     401: "The token is missing or wrong.",
     403: "The Host or Origin is not this service's.",
-    408: "The body stalled on its way.",
+    408: "The body arrived too slowly.",
     413: "The request is too large.",
-    422: "The request is not as described.",
+    422: "A parameter or a field is missing or not valid.",
     503: "The service or the store is busy, or its disk has failed. See Retry-After.",
 }
 # The routes that answer 404 or 409 put this model among the components.
@@ -148,7 +148,7 @@ async def _refuse_route(request: Request, error: HTTPException) -> Response:
 
 async def _refuse_unreadable(request: Request, error: HTTPException) -> Response:
     causes = {
-        UnicodeDecodeError: "The body is not UTF-8. Encode it so, and send it again.",
+        UnicodeDecodeError: "The body is not UTF-8. Encode it as UTF-8, and send it again.",
         RecursionError: f"The body cannot be read: {TOO_DEEP}.",
     }
     named = (said for kind, said in causes.items() if isinstance(error.__cause__, kind))

@@ -31,7 +31,7 @@ def cleaned_feed(
     engine: CurrentEngine,
     request: Request,
     category: Annotated[str | None, Query(description="By default, all articles.")] = None,
-    limit: Annotated[int, Query(ge=1, le=200, description="The most entries.")] = 50,
+    limit: Annotated[int, Query(ge=1, le=200, description="The maximum number of entries.")] = 50,
     before: Annotated[int | None, Query(ge=1, lt=2**53, description="Set by `next` links.")] = None,
 ) -> Response:
     """Kept articles, of one category or of all, newest first. A corrected one counts as new."""

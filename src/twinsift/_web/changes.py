@@ -12,8 +12,10 @@ from twinsift._web.models import Refusal, StoredDocument
 
 router = APIRouter(tags=["documents"], dependencies=[KNOWN_PARAMETERS_ONLY])
 
-_AFTER = f"The last answer's `cursor`. Without it, from the start. `{NOW}` skips the past."
-_LIMIT = f"The most results. A page also ends once it holds {PAGE_BYTES // 10**6} MB."
+_AFTER = (
+    f"The last answer's `cursor`. Without it, from the start. `{NOW}` skips all earlier changes."
+)
+_LIMIT = f"The maximum number of results. A page also ends once it holds {PAGE_BYTES // 10**6} MB."
 _STALE = "The cursor is another store's, too old, or newer than a restored backup. Start again."
 
 
@@ -41,7 +43,9 @@ def list_changes(
     after: Annotated[str | None, Query(description=_AFTER)] = None,
     limit: Annotated[int, Query(ge=1, le=1000, description=_LIMIT)] = 100,
 ) -> Any:
-    """The documents that were added, corrected, judged, categorised or removed after a cursor.
+    """The documents that were added, corrected, categorised or removed after a cursor.
+
+    Those whose verdict changed are listed too.
 
     A document that changed several times comes once, as it is now.
     """

@@ -10,7 +10,7 @@ from fastapi import Request, Response
 from starlette.datastructures import Headers
 
 NOT_MODIFIED: dict[int | str, dict[str, Any]] = {
-    304: {"description": "It is as it was, by If-None-Match or If-Modified-Since."}
+    304: {"description": "Not changed, according to If-None-Match or If-Modified-Since."}
 }
 """For a route's `responses`."""
 _MOST_ADDRESSES = 1024

@@ -43,7 +43,7 @@ class NewFeed(BaseModel):
 class FeedHealth(BaseModel):
     number: int
     url: Annotated[str, Field(description="Without a password. It is its articles' `source`.")]
-    moved_to: Annotated[str | None, Field(description="Where it is asked, if not at `url`.")]
+    moved_to: Annotated[str | None, Field(description="Where it is fetched from, if not at `url`.")]
     title: str
     status: Literal["new", "ok", "failing"]
     error: Annotated[str | None, Field(description="Why it is failing.")]
@@ -53,7 +53,7 @@ class FeedHealth(BaseModel):
     page_error: str | None
     polled: str | None
     succeeded: str | None
-    retry_at: Annotated[str | None, Field(description="It is not asked before this time.")]
+    retry_at: Annotated[str | None, Field(description="It is paused until this time.")]
 
 
 class AddedFeed(FeedHealth):
@@ -65,7 +65,7 @@ class Polling(BaseModel):
     running: bool
     last: Annotated[str | None, Field(description="When the latest poll of all feeds ended.")]
     next: str | None
-    error: Annotated[str | None, Field(description="Why the latest poll broke off.")]
+    error: Annotated[str | None, Field(description="Why the latest poll stopped with an error.")]
 
 
 class FeedList(BaseModel):
@@ -138,7 +138,7 @@ def import_feeds(subscriptions: CurrentSubscriptions, opml: UploadedFile) -> Imp
 
 @router.post("/{number}/retry", responses=_NO_FEED)
 def retry_feed(subscriptions: CurrentSubscriptions, number: FeedNumber) -> FeedHealth:
-    """End a feed's back-off. A server that polls asks it at once."""
+    """End a feed's pause. A server that polls fetches it at once."""
     return FeedHealth(**feed_health(subscriptions.retry(number)))
 
 

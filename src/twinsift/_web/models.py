@@ -45,7 +45,9 @@ class QueryRequest(_Request):
 
 class _Verdict(BaseModel):
     id: str
-    duplicate_of: str | None = Field(description="The kept document that this one copies.")
+    duplicate_of: str | None = Field(
+        description="The kept document that this one is marked as a duplicate of."
+    )
     similarity: float | None
     method: str | None
     reason: str | None = Field(description="same_text, similar, contained, same_url or moderator.")
@@ -83,7 +85,7 @@ class Match(BaseModel):
 class Verdicts(BaseModel):
     results: list[Verdict] = Field(description="One for each document, in order.")
     unread_dates: int = Field(description="How many `published` values could not be read.")
-    warnings: list[str] = Field(description="What deserves a look, though all was stored.")
+    warnings: list[str] = Field(description="Possible problems. All documents were stored.")
 
 
 class Matches(BaseModel):

@@ -52,7 +52,7 @@ def search_documents(
     engine: CurrentEngine,
     query: TypedQuery,
     after: Annotated[str, Query(description="The `next` of the page before.")] = "",
-    limit: Annotated[int, Query(ge=1, le=_MOST_RESULTS, description="Results a page.")] = 50,
+    limit: Annotated[int, Query(ge=1, le=_MOST_RESULTS, description="Results per page.")] = 50,
 ) -> Any:
     """The documents that have every word and pass every filter. With neither, all of them."""
     if query.needs_index:

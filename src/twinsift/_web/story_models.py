@@ -31,8 +31,12 @@ class PublishedArticle(BaseModel):
 class StoryMember(PublishedArticle):
     copied_from: str | None = Field(description="The earliest article with this text, if another.")
     duplicate_of: str | None = Field(description="The kept article, which arrived first.")
-    copies: int = Field(description="How many articles copy this one. The earliest are listed.")
-    score: float | None = Field(description="Mean cosine with the story's other reports.")
+    copies: int = Field(
+        description="How many later articles have this text. The earliest are listed."
+    )
+    score: float | None = Field(
+        description="Mean cosine similarity with the story's other reports."
+    )
     terms: list[str] = Field(description="The words that add most to the score.")
     moved: bool = Field(description="A moderator put it in this story.")
 
@@ -72,7 +76,9 @@ class StoryList(BaseModel):
 
 
 class WholeStory(ListedStory):
-    articles: list[StoryMember] = Field(description="Each report's earliest, and then its copies.")
+    articles: list[StoryMember] = Field(
+        description="For each report, its earliest article and then the rest."
+    )
     next: _Next
     waiting: _Waiting
 

@@ -16,14 +16,14 @@ from twinsift._io.shard import Batch
 from twinsift._io.write.outputs import Outputs
 from twinsift._io.write.reports import reporting_bad_rows
 from twinsift._settings.checks import split_options
-from twinsift._settings.read import ReadSettings, TextOptions, read_settings
+from twinsift._settings.read import BaseTextOptions, ReadSettings, read_settings
 from twinsift.errors import UsageError
 
 # A word of the title or the tags counts as this many of the main text.
 _HEADING_WEIGHT = 3
 
 
-class ArticleOptions(TextOptions, total=False):
+class ArticleOptions(BaseTextOptions, total=False):
     title: str | None
     tags: str | None
     bad_rows: str | os.PathLike[str] | None
@@ -92,7 +92,6 @@ def _columns(label: str | None, options: ArticleOptions) -> tuple[ReadSettings, 
         columns=[*named, label] if label else named,
         skip_bad_rows=bool(options.get("bad_rows")),
         text=options.get("text"),
-        roles=options.get("roles"),
         id=options.get("id"),
         html=options.get("html"),
         format=options.get("format"),

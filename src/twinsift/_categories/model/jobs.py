@@ -38,7 +38,7 @@ def train(articles: Articles, settings: TrainSettings) -> Model:
     # A duplicate would test a classifier that had seen the same text, and make it look too good.
     distinct = list(dict.fromkeys(labelled))
     _note_left_out(len(rows) - len(labelled), "they have no category")
-    _note_left_out(len(labelled) - len(distinct), "they repeat another")
+    _note_left_out(len(labelled) - len(distinct), "they are duplicates")
     labels = [list(names) for _, names in distinct]
     categories = categories_of(labels, articles.label)
     truth = truth_of(labels, categories)

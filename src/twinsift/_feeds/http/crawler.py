@@ -80,7 +80,7 @@ class Crawler:
         now = time.time()
         wait = max(site.next_visit - now, 0)
         if wait > self._client.limits.deadline_seconds:
-            raise PostponedError("the site's Crawl-delay leaves it for a later poll")
+            raise PostponedError("the site's Crawl-delay postpones it to a later poll")
         site.next_visit = now + wait + delay_seconds
         await asyncio.sleep(wait)
 

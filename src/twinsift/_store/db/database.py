@@ -193,7 +193,7 @@ class Database:
                 f"{shlex.quote(str(self.folder))} FOLDER`, and expire and compact the copy"
             )
             return ResourceError(
-                f"The disk failed the store {self.folder} ({error}). Everything acknowledged is "
+                f"Disk error in the store {self.folder} ({error}). Everything acknowledged is "
                 f"safe. Free some space, and run this again. Or {move}."
             )
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):

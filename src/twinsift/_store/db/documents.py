@@ -152,7 +152,9 @@ def insert_documents(
     first = (scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'documents'") or 0) + 1
     numbers = range(first, first + len(details))
     if numbers.stop > _MOST_DOCUMENTS:
-        raise InputError(f"A store takes {_MOST_DOCUMENTS:,} documents in its life. Start another.")
+        raise InputError(
+            f"At most {_MOST_DOCUMENTS:,} documents can ever be added to a store. Make a new one."
+        )
     files, now = _file_numbers(db, details), time.time()
     execute_values(
         db,

@@ -51,7 +51,7 @@ def accept_all(visit: CurrentVisit, form: SentForm) -> Response:
         return _refusal(visit, form, faulty, error)
     if categorised:
         return visit.go(form.text("back"), at=0)
-    notice = "Nothing was accepted: no article had a choice, or a suggestion that sure."
+    notice = "Nothing was accepted: no article had a choice, or a suggestion with that probability."
     return visit.go(form.text("back"), notice=notice)
 
 
@@ -64,7 +64,7 @@ def accept(visit: CurrentVisit, form: SentForm) -> Response:
             none = bool(form.number("none"))
             choice = _seen(form, number) if none else _choice(writer, form, number, least=0)
             if not (none or choice.categories):
-                raise UsageError("Choose or type a category, or say that none applies.")
+                raise UsageError("Choose or type a category, or press “None”.")
             choose(writer, choice, visit.moderator)
     except TwinsiftError as error:
         if number in shown and not isinstance(error, ConflictError):

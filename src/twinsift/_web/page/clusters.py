@@ -9,7 +9,7 @@ from twinsift._store.db import clusters
 from twinsift._store.db.documents import ConflictError, NotFoundError
 from twinsift._store.read_transaction import ReadTransaction
 from twinsift._web.page.forms import LAST, Cursor, Number, SentForm
-from twinsift._web.page.templating import origin
+from twinsift._web.page.templating import publisher
 from twinsift._web.page.visit import CurrentVisit, Visit, screens
 
 router = screens()
@@ -33,8 +33,9 @@ def cluster_list(
             if order == "largest"
             else reader.clusters.newest(before, PAGE + 1)
         )
+        feed_titles = reader.feeds.titles()
         rows = [
-            (kept, _sources(reader, kept), kept.duplicates > _MEMBERS_NAMED)
+            (kept, _sources(reader, kept, feed_titles), kept.duplicates > _MEMBERS_NAMED)
             for kept in reader.clusters.titled(found[:PAGE])
         ]
         duplicates = reader.counts()[1]
@@ -65,7 +66,7 @@ def article(visit: CurrentVisit, number: Number, after: Cursor = 0) -> Response:
 
 
 @router.post("/articles/{number}/apart")
-def keep_on_its_own(visit: CurrentVisit, number: Number, form: SentForm) -> Response:
+def keep_separately(visit: CurrentVisit, number: Number, form: SentForm) -> Response:
     try:
         with visit.engine.write() as writer:
             keep_apart(writer, number, by=visit.moderator)
@@ -75,7 +76,7 @@ def keep_on_its_own(visit: CurrentVisit, number: Number, form: SentForm) -> Resp
 
 
 @router.post("/articles/{number}/series")
-def none_are_copies(visit: CurrentVisit, number: Number, form: SentForm) -> Response:
+def none_are_duplicates(visit: CurrentVisit, number: Number, form: SentForm) -> Response:
     try:
         with visit.engine.write() as writer:
             mark_series(writer, number, seen_duplicates=form.number("seen"), by=visit.moderator)
@@ -113,11 +114,13 @@ def article_screen(visit: Visit, number: int, *, after: int = 0, **context: Any)
     )
 
 
-def _sources(reader: ReadTransaction, kept: clusters.DocumentSummary) -> list[str]:
+def _sources(
+    reader: ReadTransaction, kept: clusters.DocumentSummary, feed_titles: dict[str, str]
+) -> list[str]:
     """One more than a row shows, if there are so many."""
     sources: dict[str, None] = {}
     for article in [kept, *reader.clusters.members(kept.number, 0, _MEMBERS_NAMED)]:
-        if name := origin(article):
+        if name := publisher(article, feed_titles):
             sources[name] = None
         if len(sources) > _SOURCES_SHOWN:
             break

@@ -16,7 +16,7 @@ from twinsift._web.page.visit import CurrentVisit, Visit, own_address, screens
 
 router = screens()
 
-_AGREED = "That pair had been decided the same way. Your verdict is recorded too."
+_AGREED = "That pair had been decided the same way. Your decision is recorded too."
 
 
 @router.get("/")
@@ -42,7 +42,7 @@ def decide(visit: CurrentVisit, a: Number, b: Number, form: SentForm) -> Respons
     try:
         with visit.engine.write() as writer:
             if _sent_again(writer, visit, {a, b}, same):
-                return visit.go(back, notice="You had given that verdict already.")
+                return visit.go(back, notice="You had made that decision already.")
             # A form that names nothing as seen can overrule nothing.
             seen = form.text("seen") or replace(read_pair(writer, a, b), decision=None).seen
             news = decide_pair(writer, a, b, same=same, seen=seen, by=visit.moderator)
@@ -55,7 +55,7 @@ def decide(visit: CurrentVisit, a: Number, b: Number, form: SentForm) -> Respons
 
 
 def _sent_again(reader: ReadTransaction, visit: Visit, numbers: set[int], same: bool) -> bool:
-    """Whether this verdict is the browser's last, and stands. Twice, it would take two undos."""
+    """Whether this decision is the browser's last, and applies. Twice, it would take two undos."""
     last = reader.history.last(visit.moderator.browser)
     if not (last and last.article and last.other):
         return False

@@ -62,7 +62,7 @@ def retry(
 ) -> Response:
     feed = subscriptions.retry(number)
     when = "now" if subscriptions.poller.state.every_seconds else "at the next poll"
-    return visit.go(form.text("back"), notice=f"{_name(feed)} is asked again {when}.")
+    return visit.go(form.text("back"), notice=f"{_name(feed)} will be polled again {when}.")
 
 
 @router.get("/feeds/{number}/remove")

@@ -10,7 +10,7 @@ from twinsift.errors import UsageError
 LAST = 2**53
 """Past every document and action."""
 _MOST_FIELDS = 1000
-_MALFORMED = "That form did not come whole. Go back, reload the page and try again."
+_MALFORMED = "That form arrived incomplete. Go back, reload the page and try again."
 
 Number = Annotated[int, Path(ge=0, le=LAST)]
 Cursor = Annotated[int, Query(ge=0, le=LAST)]

@@ -66,7 +66,7 @@ def move(visit: CurrentVisit, number: Number, form: SentForm) -> Response:
             news = move_article(writer, article, number, to, by=visit.moderator)
     except ConflictError as error:
         return _refused(visit, number, error)
-    done = "Moved to the other story." if to else "Moved out. It is now a story of its own."
+    done = "Moved to the other story." if to else "Moved out. It is now a separate story."
     return visit.go(f"/stories/{number}", notice=done if news else _DONE_ALREADY)
 
 

@@ -1,8 +1,9 @@
-"""The templates, and how they show strangers' values. Everything is escaped."""
+"""The templates, and how they show untrusted values. Everything is escaped."""
 
 import math
 import re
 import time
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 import jinja2
@@ -12,11 +13,20 @@ from twinsift._review.categories import as_typed, text_version
 from twinsift._review.queue import MOST_COUNTED
 from twinsift._store.db.clusters import DocumentSummary
 from twinsift._store.db.documents import StoredRow
+from twinsift._store.db.publishers import publisher_name
 from twinsift._text.strings import counted
 from twinsift._web.page.paging import next_page, previous_page
 
 _WEB_LINK = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE | re.ASCII)
-_UNFOLDED = 60
+_VISIBLE_CHARACTERS = 60
+# Stores hold these words in their history, so they are replaced when they are shown.
+_REWORDED = {
+    r"^Filed under no category$": "Given no category",
+    r"^Filed under ": "Categorised as ",
+    r"^Kept on its own$": "Kept separately",
+    r"^(Marked \S+ articles as not) copies$": r"\1 duplicates",
+    r"^(Accepted \d+ in bulk, and) left ": r"\1 skipped ",
+}
 _SCRIPTS = {
     "ja": regex.compile(r"[\p{Hiragana}\p{Katakana}]"),
     "ko": regex.compile(r"\p{Hangul}"),
@@ -40,9 +50,26 @@ def site(source: str) -> str:
     return source.rpartition("/")[2] if source.startswith(("/", ".")) else source
 
 
-def origin(article: StoredRow | DocumentSummary) -> str:
-    """Where an article was published, or else where it came from."""
+def publisher(article: StoredRow | DocumentSummary, feed_titles: Mapping[str, str]) -> str:
+    """Where an article was published, or else came from. A feed is named as in stories."""
+    title = feed_titles.get(article.source or "")
+    if title and (name := publisher_name(article.source, article.url, title)):
+        return name
     return site(web_link(article.url) or article.source or "")
+
+
+def source_name(article: StoredRow | DocumentSummary, feed_titles: Mapping[str, str]) -> str:
+    """The title of an article's feed, or else its source in a word or two."""
+    source = article.source or ""
+    title = feed_titles.get(source)
+    return title if title and title != source else site(source)
+
+
+def reworded(summary: str) -> str:
+    """The stored summary of a decision, in the words that the page uses."""
+    for stored, shown in _REWORDED.items():
+        summary = re.sub(stored, shown, summary)
+    return summary
 
 
 def language(text: str) -> str:
@@ -54,13 +81,15 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[:length].rstrip()}…"
 
 
-def folded(text: str) -> tuple[str, str, str]:
+def collapsed(text: str) -> tuple[str, str, str]:
     """The start, middle and end of a shared passage. A short one has only a start."""
-    if len(text) < 4 * _UNFOLDED:
+    if len(text) < 4 * _VISIBLE_CHARACTERS:
         return text, "", ""
-    start = text.rfind(" ", _UNFOLDED // 2, _UNFOLDED) + 1 or _UNFOLDED
-    end = text.find(" ", -_UNFOLDED, -_UNFOLDED // 2)
-    end = len(text) - _UNFOLDED if end < 0 else end
+    start = (
+        text.rfind(" ", _VISIBLE_CHARACTERS // 2, _VISIBLE_CHARACTERS) + 1 or _VISIBLE_CHARACTERS
+    )
+    end = text.find(" ", -_VISIBLE_CHARACTERS, -_VISIBLE_CHARACTERS // 2)
+    end = len(text) - _VISIBLE_CHARACTERS if end < 0 else end
     return text[:start], text[start:end], text[end:]
 
 
@@ -91,17 +120,19 @@ TEMPLATES.filters |= {
     "as_typed": as_typed,
     "capped": lambda count: f"{count:,}{'+' if count >= MOST_COUNTED else ''}",
     "chance": chance,
+    "collapsed": collapsed,
     "counted": counted,
-    "folded": folded,
     "language": language,
     "moment": moment,
     "next_page": next_page,
-    "origin": origin,
     "percent": "{:.0%}".format,
     "previous_page": previous_page,
+    "publisher": publisher,
+    "reworded": reworded,
     "score": score,
     "shortened": shortened,
     "site": site,
+    "source_name": source_name,
     "text_version": text_version,
     "thousands": "{:,}".format,
     "web_link": web_link,

@@ -59,6 +59,7 @@ class Visit:
                 "pairs_waiting": count_pairs(reader),
                 "articles_waiting": reader.assignments.count_waiting(at_most=MOST_COUNTED),
                 "documents": reader.counts()[0],
+                "feed_titles": reader.feeds.titles(),
                 "last": reader.history.last(self.moderator.browser),
             }
         query = urlencode(self._request.query_params.multi_items())
