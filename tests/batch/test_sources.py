@@ -61,7 +61,7 @@ def test_pairs_past_the_limit_are_counted(cli, tmp_path):
     table = json.loads(cli("dedup", news, "--group-by", "site", "--json").out)["group_by"]
     assert (len(table["pairs"]), table["other_pairs"], table["other_removed"]) == (1000, 10, 10)
     message = cli("dedup", news, "--group-by", "site").err
-    assert "  2 from 1010, as copies of 0\n" in message
+    assert "  2 from 1010, as duplicates of 0\n" in message
     assert "and 1,005 more pairs" in message
 
 

@@ -149,15 +149,12 @@ class Store:
         maintenance.export(self._engine, output, kept_only=kept_only)
         return None
 
-    def stories(self, output: FilePath | None = None) -> pa.Table | None:
-        """As `export`, but with the columns of `twinsift.stories`, `publisher` and `duplicate_of`.
+    def stories(self) -> pa.Table:
+        """The columns of `twinsift.stories`, with `publisher` and `duplicate_of`.
 
         It first groups the articles that were added since the last time.
         """
-        if output is None:
-            return pa.concat_tables(story_tables(self._engine))
-        maintenance.write_snapshot(self._engine, output, story_tables(self._engine))
-        return None
+        return pa.concat_tables(story_tables(self._engine))
 
     def info(self) -> dict[str, Any]:
         """The counts, size, format version and settings."""

@@ -8,7 +8,14 @@ import click
 
 from twinsift._cli.category_map import map_
 from twinsift._cli.console import printable, set_aside, summarise, wants_json
-from twinsift._cli.options import Command, inputs, one_use_of_stdout, reported, shared, text_options
+from twinsift._cli.help import CommandGroup
+from twinsift._cli.options import (
+    Callback,
+    inputs,
+    one_use_of_stdout,
+    reported,
+    shared,
+)
 from twinsift._text.strings import counted
 from twinsift.errors import UsageError
 
@@ -33,23 +40,22 @@ _label = click.option(
 )
 
 
-def _article_options(command: Command) -> Command:
+def _article_options(command: Callback) -> Callback:
     command = shared("--bad-rows")(command)
     for name in ("tags", "title"):
         described = f"Column with the {name}.  [default: {name}, where there is one]"
         command = click.option(f"--{name}", metavar="COL", help=described)(command)
-    return text_options(command)
+    return shared("--text", "--id", "--html", "--format", "--encoding")(command)
 
 
-@click.group()
+@click.group(cls=CommandGroup)
 def categories() -> None:
-    """Set categories where that is safe, and suggest them where it is not."""
+    """Train a category model, apply it, and map feeds' tags to categories."""
 
 
-categories.add_command(map_)
-
-
-@categories.command()
+@categories.command(
+    example="labelled.csv --model model.npz", most_used=("--model", "--label", "--precision")
+)
 @inputs
 @click.option(
     "--model",
@@ -94,7 +100,7 @@ def train(inputs: tuple[str, ...], model: str | None, label: str, **options: Any
     )
 
 
-@categories.command()
+@categories.command(example="new.csv --model model.npz -o suggestions.csv")
 @inputs
 @_model
 @click.option("--output", "-o", metavar="FILE", required=True, help="Write the suggestions here.")
@@ -124,7 +130,7 @@ def suggest(inputs: tuple[str, ...], model: str, output: str, **options: Any) ->
     )
 
 
-@categories.command()
+@categories.command(example="test.csv --model model.npz")
 @click.argument("inputs", metavar="[INPUT]...", nargs=-1)
 @_model
 @_label
@@ -168,7 +174,7 @@ def evaluate(
     summarise(figures, f"{tested}: {_verdict(figures)}{set_aside(figures, options)}")
 
 
-@categories.command()
+@categories.command(example="--model topics.npz")
 @_model
 @click.option(
     "--top", type=int, metavar="N", default=10, show_default=True, help="Words for each topic."
@@ -185,6 +191,9 @@ def topics(model: str, top: int) -> None:
             line = f"{row['topic']:>3} {row['share']:>6.1%}  {row['category']}: "
             click.echo(printable(line + " ".join(row["words"])))
     summarise({"topics": rows}, f"{counted(len(rows), 'topic')}.")
+
+
+categories.add_command(map_)
 
 
 def _verdict(figures: dict[str, Any]) -> str:

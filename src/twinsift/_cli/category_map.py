@@ -1,4 +1,4 @@
-"""twinsift categories map: tie feeds' own categories to the store's."""
+"""twinsift categories map: give categories by feeds' tags."""
 
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from twinsift._cli.console import printable, summarise, wants_json
+from twinsift._cli.help import Command
 from twinsift._cli.options import reported
 from twinsift._text.strings import counted
 from twinsift.errors import UsageError
@@ -14,11 +15,17 @@ if TYPE_CHECKING:
     from twinsift._store.engine import Engine
 
 
-@click.command("map")
+@click.command("map", cls=Command, example="desk --tag football --to Sport")
 @click.argument("store")
 @click.option("--feed", metavar="FEED", help="A feed's URL or number.  [default: every feed]")
-@click.option("--tag", metavar="NAME", help="A feed's own category.  [default: the whole feed]")
-@click.option("--to", metavar="CATEGORY", multiple=True, help="Ours; give it up to three times.")
+@click.option(
+    "--tag",
+    metavar="NAME",
+    help="A tag, which is a feed's own category.  [default: the whole feed]",
+)
+@click.option(
+    "--to", metavar="CATEGORY", multiple=True, help="The category. Give it up to three times."
+)
 @click.option("--remove", is_flag=True, help="Remove the mapping, and the categories it set.")
 @click.option(
     "--top",
@@ -32,7 +39,7 @@ if TYPE_CHECKING:
 def map_(
     store: str, feed: str | None, tag: str | None, to: tuple[str, ...], remove: bool, top: int
 ) -> None:
-    """Tie a feed's own category, or a whole feed, to ours.
+    """Give a category to the articles with a tag, or to a whole feed.
 
     With STORE alone, lists the mappings, and then the unmapped tags by frequency.
     """
@@ -57,7 +64,6 @@ def map_(
 
 
 def _show(engine: "Engine", top: int) -> None:
-
     with engine.read() as reader:
         mapped, unmapped = reader.mappings.all(), reader.mappings.unmapped(top)
     lines = [

@@ -9,6 +9,7 @@ import click
 
 from twinsift._cli import options
 from twinsift._cli.console import printable, summarise, wants_json
+from twinsift._cli.help import Command
 from twinsift._methods.specs import METHODS
 from twinsift.errors import InputError
 
@@ -24,7 +25,7 @@ _ALIGNED_LEGEND = (
 _LIKE_A_FILE = re.compile(r"(?i)(\.{0,2}/|~/|[a-z0-9]+://)\S+|\S+\.(txt|md|html?|xml|jsonl?|csv)")
 
 
-@click.command()
+@click.command(cls=Command, example="first.txt second.txt")
 @click.argument("a")
 @click.argument("b")
 @click.option("--literal", is_flag=True, help="A and B are the texts, even if they name files.")
@@ -43,8 +44,8 @@ _LIKE_A_FILE = re.compile(r"(?i)(\.{0,2}/|~/|[a-z0-9]+://)\S+|\S+\.(txt|md|html?
     "--ignore-boilerplate",
     "--seed",
     "--statistics",
-    "--same-numbers/--no-same-numbers",
 )
+@click.option("--same-numbers", is_flag=True, default=None, help="List the numbers that differ.")
 @options.reported
 def compare(a: str, b: str, literal: bool, full: bool, **given: Any) -> None:
     """Score two texts by every method, and show where they differ.

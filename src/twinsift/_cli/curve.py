@@ -6,6 +6,7 @@ import click
 
 from twinsift._cli import options
 from twinsift._cli.console import summarise, wants_json
+from twinsift._cli.help import Command
 from twinsift._methods.banding import candidate_probability, error_rates
 from twinsift._methods.settings import match_settings
 
@@ -13,7 +14,11 @@ _STEPS = 20
 _BAR_WIDTH = 40
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    example="--threshold 0.8",
+    most_used=("--threshold", "--recall", "--bands", "--rows"),
+)
 @options.shared("--threshold", "--recall", "--bands", "--rows")
 @click.option("--plot", metavar="FILE", help="Draw the curve in a .png, .svg or .pdf file.")
 @options.reported

@@ -7,12 +7,13 @@ import click
 
 from twinsift._cli import options, outputs
 from twinsift._cli.console import set_aside, summarise
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 _NAMED_IDS = 5
 
 
-class _Command(click.Command):
+class _Command(Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Let one --benchmark take several files, as the shell makes of `tests/*.jsonl`, unless
         that would leave no input."""
@@ -25,7 +26,11 @@ class _Command(click.Command):
         return super().parse_args(ctx, spread if isinstance(inputs, tuple) and inputs else args)
 
 
-@click.command(cls=_Command)
+@click.command(
+    cls=_Command,
+    example="shards/ --benchmark quiz.jsonl -o clean/ --hits hits.csv",
+    most_used=("--benchmark", "--benchmark-text", "--output", "--hits", "--text"),
+)
 @options.inputs
 @click.option(
     "--benchmark",
@@ -42,7 +47,7 @@ class _Command(click.Command):
     "[default: the usual names]",
 )
 @outputs.output
-@click.option("--hits", metavar="FILE", help="List where each item stands, and the share found.")
+@click.option("--hits", metavar="FILE", help="List where each item was found, and how much of it.")
 @click.option(
     "--threshold", type=float, help="Least share of an item that counts as a leak.  [default: 0.7]"
 )

@@ -8,13 +8,26 @@ import click
 from twinsift._cli import options, outputs
 from twinsift._cli.console import set_aside, summarise
 from twinsift._cli.guards import kept_apart
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 _SHOWN_PAIRS = 5
 _LONGEST_SOURCE = 60
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    example="shards/ -o clean/ --duplicates duplicates.csv --report run.html",
+    most_used=(
+        "--output",
+        "--duplicates",
+        "--report",
+        "--preset",
+        "--threshold",
+        "--text",
+        "--keep",
+    ),
+)
 @options.inputs
 @outputs.output
 @click.option("--duplicates", metavar="FILE", help="List each removed document and what it copies.")
@@ -25,15 +38,14 @@ _LONGEST_SOURCE = 60
     help="Also remove what matches this corpus, which is only read. Repeatable.",
 )
 @click.option("--annotate", is_flag=True, help="Write every row to -o, with cluster and verdict.")
-@click.option(
-    "--cluster-size", is_flag=True, help="Add to each row of -o how many documents it stands for."
-)
+@click.option("--cluster-size", is_flag=True, help="Add to each row of -o the size of its cluster.")
 @outputs.output_format
 @outputs.compression_level
 @click.option(
     "--keep",
     metavar="ORDER",
-    help="first, last, longest, min:COL or max:COL.  [default: first; containment longest]",
+    help="Which copy stays: first, last, longest, min:COL or max:COL.  "
+    "[default: first; for containment and reprint, longest]",
 )
 @click.option(
     "--linkage",
@@ -48,9 +60,11 @@ _LONGEST_SOURCE = 60
     metavar="N",
     help="Measure this run's recall, by an exhaustive search for N of the kept documents.",
 )
-@click.option("--report", metavar="FILE.html", help="Write a page that shows what went, and why.")
 @click.option(
-    "--group-by", metavar="COL", help="Count which source copies which. A URL stands for its site."
+    "--report", metavar="FILE.html", help="Write a page that shows what was removed, and why."
+)
+@click.option(
+    "--group-by", metavar="COL", help="Count which source copies which. A URL counts as its site."
 )
 @options.read_options
 @options.match_options
@@ -110,7 +124,9 @@ def _copying(table: dict[str, Any]) -> list[str]:
     for pair in pairs:
         source, copied = (_source(pair[side]) for side in ("source", "copy_of"))
         where = " in the reference" if pair["in_reference"] else ""
-        lines.append(f"  {pair['removed']:>{width},} from {source}, as copies of {copied}{where}")
+        lines.append(
+            f"  {pair['removed']:>{width},} from {source}, as duplicates of {copied}{where}"
+        )
     if more := len(table["pairs"]) - len(pairs) + table["other_pairs"]:
         lines.append(f"  and {counted(more, 'more pair')}: --report and --json show more.")
     return lines

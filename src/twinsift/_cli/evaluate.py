@@ -7,12 +7,17 @@ import click
 
 from twinsift._cli import options
 from twinsift._cli.console import printable, set_aside, summarise, wants_json
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 _MISTAKES_PRINTED = 5
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    example="news.jsonl --labels labels.csv --sweep",
+    most_used=("--labels", "--cluster", "--sweep", "--method", "--threshold"),
+)
 @options.inputs
 @click.option("--labels", metavar="PAIRS", help="A table of id_a, id_b and duplicate (1 or 0).")
 @click.option("--cluster", metavar="COL", help="Column in which duplicates share a value.")

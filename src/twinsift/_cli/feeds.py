@@ -9,6 +9,7 @@ import click
 
 from twinsift._cli.console import printable, say, summarise, wants_json
 from twinsift._cli.guards import kept_apart, preset_summary
+from twinsift._cli.help import CommandGroup
 from twinsift._cli.options import reported, shared
 from twinsift._extras import needs_extra
 from twinsift._settings.checks import positive_seconds
@@ -34,12 +35,12 @@ _deadline = click.option(
 )
 
 
-@click.group()
+@click.group(cls=CommandGroup)
 def feeds() -> None:
     """Bring articles from RSS, Atom and JSON feeds into a store."""
 
 
-@feeds.command()
+@feeds.command(example="desk https://coast.example/atom.xml --preset news", most_used=("--preset",))
 @_store
 @click.argument("urls", metavar="URL...", nargs=-1, required=True)
 @shared("--preset")
@@ -52,7 +53,7 @@ def add(store: str, urls: tuple[str, ...], preset: str | None) -> None:
     _subscribe(store, [(typed_url(url), "") for url in urls], preset)
 
 
-@feeds.command("import")
+@feeds.command("import", example="desk feeds.opml --preset news", most_used=("--preset",))
 @_store
 @click.argument("opml")
 @shared("--preset")
@@ -65,7 +66,7 @@ def import_(store: str, opml: str, preset: str | None) -> None:
     _subscribe(store, read_opml(opml), preset)
 
 
-@feeds.command("list")
+@feeds.command("list", example="desk")
 @_store
 @reported
 def list_(store: str) -> None:
@@ -83,7 +84,7 @@ def list_(store: str) -> None:
     summarise({"feeds": list(map(feed_health, known))}, message)
 
 
-@feeds.command()
+@feeds.command(example="desk 3")
 @_store
 @click.argument("names", metavar="FEED...", nargs=-1, required=True)
 @reported
@@ -98,7 +99,7 @@ def remove(store: str, names: tuple[str, ...]) -> None:
     summarise({"removed": removed}, f"Removed {counted(removed, 'feed')}.")
 
 
-@feeds.command()
+@feeds.command(example="desk --every 15m")
 @_store
 @click.option("--every", metavar="TIME", help="Keep running, and poll this often, such as 15m.")
 @click.option("--no-pages", is_flag=True, help="Use the feeds' own text, and follow no links.")
@@ -134,7 +135,7 @@ def poll(
             summarise(asdict(report), _reported(report))
 
 
-@feeds.command()
+@feeds.command(example="desk https://harbour.example/ferry --category Transport")
 @_store
 @click.argument("url")
 @click.option(
@@ -162,8 +163,10 @@ def submit(
     if result.page_error:
         say(f"Warning: {result.page_error}. `feeds poll` will ask for the page again.", always=True)
     stored = "Already stored" if result.status == "unchanged" else "Stored"
-    repeat = article.duplicate_of and f", a duplicate of {article.duplicate_of} ({article.reason})"
-    summarise(result.summary(), f"{stored} as {article.id}{repeat or ''}.")
+    original = (
+        article.duplicate_of and f", a duplicate of {article.duplicate_of} ({article.reason})"
+    )
+    summarise(result.summary(), f"{stored} as {article.id}{original or ''}.")
 
 
 def _subscribe(store: str, titled_urls: Sequence[tuple[str, str]], preset: str | None) -> None:
@@ -185,7 +188,7 @@ def _described(feed: "Feed") -> str:
         f"{feed.failures} failures in a row: {feed.error}" if feed.failures > 1 else feed.fault,
         feed.moved_to and f"moved to {feed.moved_to}",
         feed.error and feed.succeeded and f"last read {_date(feed.succeeded)}",
-        feed.retry_at and f"resting until {_date(feed.retry_at)}",
+        feed.retry_at and f"paused until {_date(feed.retry_at)}",
         feed.pages_waiting and f"{counted(feed.pages_waiting, 'page')} to retry: {feed.page_error}",
     ]
     heading = f"{feed.number:>4}  {feed.status:<7}  {feed.source}  {feed.title}".rstrip()
@@ -202,10 +205,10 @@ def _reported(report: "PollReport") -> str:
     sentences = [
         f"Polled {counted(report.feeds, 'feed')}: "
         f"{report.unchanged:,} had nothing new, {report.failed:,} failed.",
-        report.resting and f"Left {counted(report.resting, 'feed')} to rest; see `feeds list`.",
-        f"Added {counted(report.added, 'article')}, {report.duplicates:,} of them repeats.",
-        report.updated and f"Completed {counted(report.updated, 'earlier article')}.",
+        report.resting and f"Skipped {counted(report.resting, 'paused feed')}; see `feeds list`.",
+        f"Added {counted(report.added, 'article')}, {report.duplicates:,} of them duplicates.",
+        report.updated and f"Updated {counted(report.updated, 'earlier article')}.",
         report.pages_failed
-        and f"The feed's own text stands in for {counted(report.pages_failed, 'page')}.",
+        and f"Used the feed's own text for {counted(report.pages_failed, 'page')} that failed.",
     ]
     return " ".join(sentence for sentence in sentences if sentence)

@@ -6,13 +6,14 @@ import click
 
 from twinsift._cli import options
 from twinsift._cli.console import set_aside, summarise
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 _SUMMARY = ("documents", "empty", "bad_rows", "method", "normalise", "ignore_boilerplate", "seed")
 _SETTINGS = {"simhash": ("keywords",), "minhash": ("shingle", "bands", "rows")}
 
 
-@click.command()
+@click.command(cls=Command, example="news.jsonl -o fingerprints.csv")
 @options.inputs
 @click.option("-o", "--output", metavar="FILE", required=True, help="Write the fingerprints here.")
 @click.option(

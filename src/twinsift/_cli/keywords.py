@@ -6,12 +6,13 @@ import click
 
 from twinsift._cli import options
 from twinsift._cli.console import set_aside, summarise
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 _SUMMARY = ("documents", "empty", "bad_rows", "normalise", "ignore_boilerplate")
 
 
-@click.command()
+@click.command(cls=Command, example="news.jsonl -o keywords.jsonl --top 10")
 @options.inputs
 @click.option("-o", "--output", metavar="FILE", required=True, help="Write the keywords here.")
 @click.option("--top", default=20, metavar="K", show_default=True, help="Terms for each document.")

@@ -4,45 +4,40 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from twinsift._cli.console import say
+from twinsift._cli.help import CommandGroup
 from twinsift._cli.interrupts import Interrupts
 from twinsift._cli.repeated import repeated_options
 from twinsift.errors import TwinsiftError, UsageError
 
-# Each is the function of that name in the module of that name.
-_COMMANDS = (
-    "dedup",
-    "strip",
-    "decontaminate",
-    "pairs",
-    "passages",
-    "stories",
-    "compare",
-    "evaluate",
-    "curve",
-    "keywords",
-    "fingerprint",
-    "store",
-    "feeds",
-    "categories",
-    "serve",
-)
+# Each command is the function of that name in the module of that name.
+_COMMANDS = {
+    "Clean a corpus": ("dedup", "strip", "decontaminate"),
+    "Find who reprinted what": ("passages", "pairs", "stories"),
+    "Run a news desk": ("feeds", "serve", "store", "categories"),
+    "Choose a method and a threshold": ("compare", "evaluate", "curve"),
+    "Describe each document": ("keywords", "fingerprint"),
+}
 _STOPPED = 128 + signal.SIGINT
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _interrupts = Interrupts()
 
 
-class _LazyGroup(click.Group):
+class _LazyGroup(CommandGroup):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return [name for names in _COMMANDS.values() for name in names]
+
+    def sections(self, ctx: click.Context) -> dict[str, Sequence[str]]:
+        return dict(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in self.list_commands(ctx):
             return None
         command: click.Command = getattr(import_module(f"twinsift._cli.{cmd_name}"), cmd_name)
         return command
@@ -61,7 +56,9 @@ class _LazyGroup(click.Group):
 def cli() -> None:
     """Find copied and near-copied text, with an exact reason for every removal.
 
-    Start with: twinsift dedup news.jsonl -o clean.jsonl --duplicates duplicates.csv
+    \b
+    Start with:
+      twinsift dedup news.jsonl -o clean.jsonl --duplicates duplicates.csv
     """
     _interrupts.caught_by_command = click.get_current_context().invoked_subcommand == "serve"
 

@@ -7,11 +7,12 @@ from typing import Any, TypeAlias
 import click
 
 from twinsift._cli.console import reporting, wants_json
+from twinsift._cli.help import SharedOption
 from twinsift._methods.presets import PRESETS
 from twinsift._methods.specs import METHODS, NORMALISATIONS
 
-Command: TypeAlias = Callable[..., Any]
-Decorator: TypeAlias = Callable[[Command], Command]
+Callback: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Callback], Callback]
 
 GUARD_FLAGS = (
     *("--same-numbers/--no-same-numbers", "--same-article/--no-same-article"),
@@ -22,7 +23,8 @@ _OWN_NORMALISATIONS = "".join(
     f", {name} {spec.normalise}" for name, spec in METHODS.items() if spec.normalise != "standard"
 )
 _ALIASES = {"--normalise": ("--normalize",)}
-_OPTIONS: dict[str, dict[str, Any]] = {
+_Options: TypeAlias = dict[str, dict[str, Any]]
+_INPUT: _Options = {
     "--text": {
         "metavar": "COL",
         "multiple": True,
@@ -38,9 +40,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--sets": {"metavar": "COL", "help": "Compare this column's lists instead of text."},
     "--fingerprint": {"metavar": "COL", "help": "Column with 64-bit SimHash fingerprints."},
     "--html": {"is_flag": True, "help": "The text is HTML: compare each page's main text."},
-    "--format": {"metavar": "NAME", "help": "The input's format, where its name does not say."},
+    "--format": {"metavar": "NAME", "help": "The input's format.  [default: by extension]"},
     "--encoding": {"metavar": "NAME", "help": "The input's text encoding.  [default: utf-8]"},
     "--bad-rows": {"metavar": "FILE", "help": "Set unreadable rows aside here, and go on."},
+}
+_MATCHING: _Options = {
     "--preset": {
         "type": click.Choice(list(PRESETS)),
         "help": "A set of options for this kind of text. Any other option overrides it.",
@@ -56,7 +60,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--shingle": {"metavar": "UNIT:N", "help": "word:N or char:N.  [default: word:5]"},
     "--normalise": {
         "type": click.Choice(NORMALISATIONS),
-        "help": "loose evens out spelling, such as accents and Han variants; symbols keeps signs "
+        "help": "loose ignores spelling variants, such as accents; symbols keeps signs "
         f"and operators.  [default: standard{_OWN_NORMALISATIONS}]",
     },
     "--recall": {
@@ -64,7 +68,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "Chance of finding a pair exactly at the threshold.  [default: 0.99]",
     },
     "--bands": {"type": int, "help": "LSH bands.  [default: from --threshold and --recall]"},
-    "--rows": {"type": int, "help": "Signature values in each band.  [default: likewise]"},
+    "--rows": {"type": int, "help": "Signature values in each band.  [default: as for --bands]"},
     "--distance": {"type": int, "help": "SimHash: most bits that may differ.  [default: 3]"},
     "--keywords": {
         "type": int,
@@ -74,9 +78,19 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--confirm/--no-confirm": {"help": "SimHash: check each pair by Jaccard.  [default: confirm]"},
     "--ignore-boilerplate": {
         "is_flag": True,
-        "help": "Discount passages that recur across many different documents.",
+        "help": "Ignore text that many different documents share, such as menus and footers.",
     },
-    "--seed": {"type": int, "help": "Seed of the sketches.  [default: 0]"},
+    "--seed": {"type": int, "help": "Seed of the hash functions.  [default: 0]"},
+    "--statistics": {
+        "metavar": "FILE",
+        "help": "Use the IDF and boilerplate saved in this file instead of learning them.",
+    },
+    "--save-statistics": {
+        "metavar": "FILE",
+        "help": "Save the IDF and boilerplate learned from this corpus.",
+    },
+}
+_GUARDS: _Options = {
     "--same-article/--no-same-article": {
         "help": "Match only versions of one news article, by headlines, names, numbers and dates.",
     },
@@ -95,14 +109,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--date": {"metavar": "COL", "help": "Column with the dates for --within or --same-article."},
     "--min-words": {"type": int, "metavar": "N", "help": "Shorter texts match nothing."},
-    "--statistics": {
-        "metavar": "FILE",
-        "help": "Use the IDF and boilerplate saved in this file instead of learning them.",
-    },
-    "--save-statistics": {
-        "metavar": "FILE",
-        "help": "Save the IDF and boilerplate learned from this corpus.",
-    },
+}
+_RESOURCES: _Options = {
     "--workers": {"type": int, "metavar": "N", "help": "Threads to use.  [default: all cores]"},
     "--memory": {"metavar": "SIZE", "help": "Memory budget for the process, such as 4GB."},
     "--work-dir": {
@@ -111,12 +119,18 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--scheduler": {"metavar": "ADDRESS", "help": "Run on this Dask cluster; needs --work-dir."},
 }
+_SECTIONS = {"Input": _INPUT, "Matching": _MATCHING, "Guards": _GUARDS, "Resources": _RESOURCES}
+_OPTIONS = {
+    flag: {"cls": SharedOption, "section": section, **settings}
+    for section, options in _SECTIONS.items()
+    for flag, settings in options.items()
+}
 
 
 def shared(*flags: str) -> Decorator:
     """Add these shared options to a command."""
 
-    def add(command: Command) -> Command:
+    def add(command: Callback) -> Callback:
         for flag in reversed(flags):
             unset = {} if _OPTIONS[flag].get("multiple") else {"default": None}
             names = flag, *_ALIASES.get(flag, ())
@@ -158,11 +172,13 @@ def one_use_of_stdout(*outputs: str | None) -> None:
         raise click.UsageError("--json prints on standard output, so no output can go there too.")
 
 
-def reported(command: Command) -> Command:
+def reported(command: Callback) -> Callback:
     """Add --json and --quiet, which `console` obeys. This goes directly above the function."""
 
-    @click.option("--json", "as_json", is_flag=True, help="Print one summary object on stdout.")
-    @click.option("--quiet", "-q", is_flag=True, help="Print only warnings and errors.")
+    flag = functools.partial(click.option, cls=SharedOption, section="Messages", is_flag=True)
+
+    @flag("--json", "as_json", help="Print one summary object on stdout.")
+    @flag("--quiet", "-q", help="Print only warnings and errors.")
     @functools.wraps(command)
     def run(*arguments: Any, as_json: bool, quiet: bool, **options: Any) -> Any:
         click.get_current_context().meta.update(json=as_json, quiet=quiet)

@@ -26,4 +26,5 @@ compression_level: Decorator = click.option(
 def wrote(*paths: str | None) -> list[str]:
     """A line for a command's message that names the outputs, if there are any."""
     written = ["standard output" if path == "-" else path for path in filter(None, paths)]
-    return [f"Wrote {' and '.join(written)}."] if written else []
+    listed = " and ".join(filter(None, [", ".join(written[:-1]), *written[-1:]]))
+    return [f"Wrote {listed}."] if written else []

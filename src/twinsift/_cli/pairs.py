@@ -7,10 +7,15 @@ import click
 from twinsift._cli import options
 from twinsift._cli.console import set_aside, summarise
 from twinsift._cli.guards import kept_apart
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    example="news.jsonl -o pairs.csv --threshold 0.5",
+    most_used=("--output", "--preset", "--method", "--threshold", "--text"),
+)
 @options.inputs
 @click.option("-o", "--output", metavar="FILE", required=True, help="Write the pairs here.")
 @options.read_options

@@ -6,10 +6,11 @@ import click
 
 from twinsift._cli import options, outputs
 from twinsift._cli.console import set_aside, summarise
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 
-@click.command()
+@click.command(cls=Command, example="news.jsonl -o passages.csv --with-text")
 @options.inputs
 @click.option("-o", "--output", metavar="FILE", required=True, help="Write the passages here.")
 @click.option(
@@ -21,7 +22,7 @@ from twinsift._text.strings import counted
 @click.option(
     "--pairs",
     metavar="LIST",
-    help="Align only these pairs: a table of id_a and id_b, or a --duplicates file.",
+    help="Compare only these pairs: a table of id_a and id_b, or a --duplicates file.",
 )
 @click.option(
     "--min-letters",

@@ -6,6 +6,7 @@ from contextlib import suppress
 import click
 
 from twinsift._cli.console import say, summarise
+from twinsift._cli.help import Command
 from twinsift._cli.options import reported
 from twinsift._extras import needs_extra
 from twinsift._settings.checks import positive_seconds
@@ -15,11 +16,17 @@ from twinsift._text.strings import counted
 _WAIT_SECONDS = 30
 
 
-@click.command()
+@click.command(cls=Command, example="desk --poll-every 15m")
 @click.argument("store")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs a token.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 picks one."
+    "--host", default="127.0.0.1", show_default=True, help="The address. Others need a token."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="0 picks a free one.",
 )
 @click.option(
     "--token", envvar="TWINSIFT_TOKEN", show_envvar=True, help="Ask every caller for this secret."

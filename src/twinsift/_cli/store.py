@@ -8,6 +8,7 @@ import click
 from twinsift._cli import options
 from twinsift._cli.console import set_aside, summarise, wants_json
 from twinsift._cli.guards import kept_apart, preset_summary
+from twinsift._cli.help import CommandGroup
 from twinsift._cli.store_search import search
 from twinsift._methods.settings import MatchOptions
 from twinsift._methods.specs import METHODS
@@ -34,12 +35,15 @@ _methods = click.option(
 )
 
 
-@click.group()
+@click.group(cls=CommandGroup)
 def store() -> None:
     """Keep documents in a folder, and check each new one against them."""
 
 
-@store.command()
+@store.command(
+    example="desk monday.jsonl --duplicates duplicates.csv",
+    most_used=("--duplicates", "--preset", "--method", "--threshold", "--text"),
+)
 @_store
 @options.inputs
 @click.option("--duplicates", metavar="FILE", help="List each duplicate and what it copies.")
@@ -68,7 +72,7 @@ def add(
 ) -> None:
     """Store documents, and mark those that copy an older one.
 
-    This makes the store if need be, and fixes its match options for good.
+    This makes the store if need be, and saves its match options for all later commands.
     """
     started = time.monotonic()
     options.one_use_of_stdout(duplicates, given["bad_rows"])
@@ -80,7 +84,7 @@ def add(
     from twinsift._store.engine import Engine
 
     settings = _take_settings(given)
-    # A mistyped column would be fixed in the store for good.
+    # A mistyped column would stay in the store's settings.
     columns = [*(settings["same"] or ()), *filter(None, [settings["date"]])]
     with open_bulk_job([Location(name) for name in inputs], columns=columns, **given) as reading:
         write = reading.report(duplicates)
@@ -95,7 +99,7 @@ def add(
     summarise(whole, _added(whole, time.monotonic() - started) + set_aside(summary, given))
 
 
-@store.command()
+@store.command(example="desk new.jsonl -o matches.csv --top 3")
 @_store
 @options.inputs
 @_output
@@ -138,42 +142,42 @@ def query(
     summarise(summary, found + set_aside(summary, given))
 
 
-@store.command()
+@store.command(example="desk article-17")
 @_store
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @options.reported
 def remove(path: str, ids: tuple[str, ...]) -> None:
-    """Delete documents, and decide their duplicates again."""
+    """Delete documents, and compare their duplicates again."""
     from twinsift._api.store import Store
 
     with Store(path, create=False) as opened:
         _say_removed(opened.remove(ids))
 
 
-@store.command()
+@store.command(example="desk --older-than 30d")
 @_store
 @click.option("--older-than", metavar="AGE", required=True, help="Such as 12h, 30d or 2w.")
 @click.option(
     "--by",
     type=click.Choice(["added", "published"]),
     default="added",
-    help="What the age counts from. published falls back on added.  [default: added]",
+    help="What the age counts from. Without a published date, from added.  [default: added]",
 )
 @options.reported
 def expire(path: str, older_than: str, by: Any) -> None:
-    """Delete old documents, and decide their duplicates again."""
+    """Delete old documents, and compare their duplicates again."""
     from twinsift._api.store import Store
 
     with Store(path, create=False) as opened:
         _say_removed(opened.expire(older_than, by=by))
 
 
-@store.command("set-threshold")
+@store.command("set-threshold", example="desk 0.8")
 @_store
 @click.argument("threshold", type=float)
 @options.reported
 def set_threshold(path: str, threshold: float) -> None:
-    """Change the threshold, and decide every document again. Moderators' decisions hold."""
+    """Change the threshold, and compare every document again. Moderators' decisions stay."""
     from twinsift._api.store import Store
 
     with Store(path, create=False) as opened:
@@ -184,7 +188,7 @@ def set_threshold(path: str, threshold: float) -> None:
     summarise(summary, f"At {threshold:g} the store has {found}. It had {before:,}.")
 
 
-@store.command()
+@store.command(example="desk")
 @_store
 @options.reported
 def info(path: str) -> None:
@@ -210,7 +214,7 @@ def info(path: str) -> None:
     return None
 
 
-@store.command()
+@store.command(example="desk")
 @_store
 @options.reported
 def check(path: str) -> None:
@@ -220,13 +224,15 @@ def check(path: str) -> None:
     with Store(path, create=False) as opened:
         summary = opened.check()
     if summary["ok"] or wants_json():
-        mended = " Its keys were rebuilt." if summary["rebuilt"] else ""
-        summarise(summary, f"{path} is sound: {counted(summary['documents'], 'document')}.{mended}")
+        rebuilt = " Its keys were rebuilt." if summary["rebuilt"] else ""
+        summarise(
+            summary, f"{path} has no damage: {counted(summary['documents'], 'document')}.{rebuilt}"
+        )
     if not summary["ok"]:
         raise StoreError("\n".join([f"{path} is damaged. Restore a backup.", *summary["problems"]]))
 
 
-@store.command()
+@store.command(example="desk")
 @_store
 @options.reported
 def compact(path: str) -> None:
@@ -238,7 +244,7 @@ def compact(path: str) -> None:
     summarise(sizes, f"{_megabytes(sizes['bytes_before'])} became {_megabytes(sizes['bytes'])}.")
 
 
-@store.command()
+@store.command(example="desk desk-monday")
 @_store
 @click.argument("target", metavar="FOLDER")
 @options.reported
@@ -253,7 +259,7 @@ def backup(path: str, target: str) -> None:
     summarise(summary, f"Copied {counted(summary['documents'], 'document')} to {target}.")
 
 
-@store.command()
+@store.command(example="desk -o clean.parquet --kept-only")
 @_store
 @_output
 @click.option("--kept-only", is_flag=True, help="Leave out the duplicates.")
@@ -281,7 +287,7 @@ def export(path: str, output: str, kept_only: bool, labels: "LabelKind | None") 
     summarise({f"{noun}s": count}, f"Wrote {counted(count, noun)} to {output}.")
 
 
-@store.command()
+@store.command(example="desk -o stories.csv")
 @_store
 @_output
 @options.reported

@@ -7,6 +7,7 @@ import click
 
 from twinsift._cli import options
 from twinsift._cli.console import printable, say, summarise, wants_json
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted, one_line
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _PAGE = 1000
 _HEADLINE_CHARACTERS = 100
 
 
-@click.command()
+@click.command(cls=Command, example="desk interest rates --since 2024-03-01")
 @click.argument("path", metavar="STORE")
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("--source", metavar="NAME", default="", help="A source, a site or a feed's title.")

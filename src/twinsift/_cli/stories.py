@@ -6,11 +6,12 @@ import click
 
 from twinsift._cli import options, outputs
 from twinsift._cli.console import set_aside, summarise
+from twinsift._cli.help import Command
 from twinsift._methods.stories.settings import THRESHOLD, WITHIN
 from twinsift._text.strings import counted
 
 
-@click.command()
+@click.command(cls=Command, example="news.jsonl -o stories.csv --date published")
 @options.inputs
 @click.option("-o", "--output", metavar="FILE", required=True, help="Write each one's story here.")
 @click.option(

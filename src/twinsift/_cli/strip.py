@@ -7,13 +7,18 @@ import click
 
 from twinsift._cli import options, outputs
 from twinsift._cli.console import set_aside, summarise
+from twinsift._cli.help import Command
 from twinsift._text.strings import counted
 
 
-@click.command()
+@click.command(
+    cls=Command,
+    example="shards/ -o clean/ --cuts cuts.csv",
+    most_used=("--output", "--cuts", "--report", "--unit", "--min-words", "--text"),
+)
 @options.inputs
 @outputs.output
-@click.option("--cuts", metavar="FILE", help="List each cut, and where its text still stands.")
+@click.option("--cuts", metavar="FILE", help="List each cut, and where its text was kept.")
 @click.option(
     "--unit",
     type=click.Choice(["passage", "line"]),
@@ -29,7 +34,7 @@ from twinsift._text.strings import counted
     "--min-documents",
     type=int,
     metavar="N",
-    help="Cut only what stands in at least N documents.  [default: 2]",
+    help="Cut only text that appears in at least N documents.  [default: 2]",
 )
 @click.option("--cut-first", is_flag=True, help="Cut the first occurrence too, for boilerplate.")
 @click.option(

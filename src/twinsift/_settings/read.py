@@ -13,15 +13,18 @@ TITLE_COLUMN = "title"
 USUAL_DATE_COLUMNS = ("published", "published_at", "date")
 
 
-class TextOptions(TypedDict, total=False):
+class BaseTextOptions(TypedDict, total=False):
     """The input options of every job that reads texts. None means the default."""
 
     text: str | Sequence[str] | None
-    roles: str | Sequence[str] | None
     id: str | None
     html: bool | None
     format: str | None
     encoding: str | None
+
+
+class TextOptions(BaseTextOptions, total=False):
+    roles: str | Sequence[str] | None
 
 
 class ReadOptions(TextOptions, total=False):
