@@ -8,7 +8,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from tests.compatibility.values import read_output, stable
 from twinsift._cli.main import run
 
-_OUTPUT_OPTIONS = ("-o", "--duplicates", "--bad-rows")
+_OUTPUT_OPTIONS = ("-o", "--duplicates", "--bad-rows", "--cuts", "--hits")
 
 
 def execute(line):

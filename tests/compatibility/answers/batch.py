@@ -25,6 +25,13 @@ def observe():
         "fingerprint review.jsonl --method minhash -o signatures.parquet",
         "pairs simhashes.csv --fingerprint fingerprint -o near.jsonl",
         "curve",
+        "dedup news.jsonl --preset news --duplicates preset.csv --group-by title",
+        "dedup news.jsonl --same-numbers --normalise loose --cluster-size -o sized.jsonl",
+        "pairs news.jsonl --method reprint -o reprints.parquet",
+        "strip news.jsonl --min-words 20 -o stripped.jsonl --cuts cuts.parquet",
+        "decontaminate news.jsonl --benchmark quiz.jsonl --hits hits.parquet",
+        "passages review.jsonl --with-text -o passages.parquet",
+        "stories news.jsonl -o stories.parquet",
     ) | answers(
         "evaluate news.jsonl --labels labels.csv --sweep",
         "dedup bad_row.jsonl --bad-rows bad.parquet",

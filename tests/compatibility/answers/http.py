@@ -52,10 +52,10 @@ def observe():
             "update": post("/api/documents", documents=[changed], update=True),
             "delete": _answer(client.delete("/api/documents/en-3")),
             # An article's id depends on its URL, and so on the site's port.
-            "link": _answer(
-                client.post("/api/links", json={"url": site.url("/ferry")}),
-                lambda text: types_of(json.loads(text)),
-            ),
+            "link": _answer(client.post("/api/links", json={"url": site.url("/ferry")}), _types),
+            "search": _answer(client.get("/api/documents?q=noon")),
+            "changes": _answer(client.get("/api/changes?limit=1"), _types),
+            "feeds": _answer(client.get("/api/feeds"), _types),
             "metrics": _answer(client.get("/metrics"), _metrics),
             "token as a password": client.get("/metrics", auth=("", _TOKEN)).status_code,
         }
@@ -88,6 +88,10 @@ def _answer(response, parse=json.loads):
         "media type": response.headers["content-type"].partition(";")[0],
         "body": parse(response.text),
     }
+
+
+def _types(text):
+    return types_of(json.loads(text))
 
 
 def _atom(text):

@@ -18,4 +18,7 @@ def observe():
         "store export seen -o documents.parquet",
         "store export seen --labels pairs -o pairs.parquet",
         "store export seen --labels categories -o categories.parquet",
+        "store search seen ferry",
+        "store stories seen -o stories.parquet",
+        "store set-threshold seen 0.9",
     )

@@ -17,6 +17,8 @@ def observe():
     texts = ["rain", "Rain!"]
     results = {
         "dedup": twinsift.dedup(texts),
+        "strip": twinsift.strip(texts),
+        "decontaminate": twinsift.decontaminate(texts, benchmark=["a b c d e f g h"]),
         "compare": twinsift.compare(*texts),
         "evaluate": twinsift.evaluate(texts, labels=[(0, 1, True)]),
     }
