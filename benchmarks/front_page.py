@@ -18,8 +18,8 @@ def addresses(newest: dict, widest: dict) -> dict[str, str]:
     found = {
         "newest": "/stories",
         "newest, a later page": f"/stories?after={newest['next'] or ''}",
-        "most widely carried, 24 hours": "/stories?order=widest",
-        "most widely carried, 7 days": "/stories?order=widest&hours=168",
+        "most sources, 24 hours": "/stories?order=widest",
+        "most sources, 7 days": "/stories?order=widest&hours=168",
         "the widest story": story,
         "stories to merge it with": f"{story}/move",
         "API, newest": "/api/stories",

@@ -39,7 +39,7 @@ SCREENS = {
     "model": "/categories/model",
 }
 PAUSE_SECONDS = 0.05
-STILL_FILING = re.compile("still being read|Reading new articles")
+STILL_FILING = re.compile("still being categorised|Categorising new articles")
 
 
 def fill(store: Path, corpus: Path, texts: list[str]) -> None:
@@ -146,13 +146,13 @@ def main() -> None:
         read_through(store)
         with served(store) as client:
             started = time.perf_counter()
-            measure(client, texts[: options.rounds], "While articles are being filed")
+            measure(client, texts[: options.rounds], "While articles are being categorised")
             if not STILL_FILING.search(client.get("/categories").text):
-                print("Filing ended before those rounds did. Use a larger corpus.")
+                print("Categorising ended before those rounds did. Use a larger corpus.")
             while STILL_FILING.search(client.get("/categories").text):
                 time.sleep(2)
             print(f"\nFiling took {time.perf_counter() - started:.0f} s.")
-            measure(client, texts[-options.rounds :], "With every article filed")
+            measure(client, texts[-options.rounds :], "With every article categorised")
             measure(client, texts[: options.rounds], "While mappings are being applied", remap=True)
 
 

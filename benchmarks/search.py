@@ -99,7 +99,9 @@ def measure(client: httpx.Client, articles: list[dict]) -> None:
             ask("all of those, on the page", "GET", "/search", params=query)
         text = article["text"]
         fifth = text[2 * len(text) // 5 : 3 * len(text) // 5]
-        found += "Holds " in ask("check a fifth of a text", "POST", "/check", data={"text": fifth})
+        found += "Contains " in ask(
+            "check a fifth of a text", "POST", "/check", data={"text": fifth}
+        )
     print(f"{'':<36}{'median':>8}{'slowest':>9}")
     for name, each in times.items():
         print(f"{name:<36}{statistics.median(each):5.0f} ms{max(each):6.0f} ms")
