@@ -5,7 +5,7 @@ import hashlib
 import logging
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from importlib import metadata
 from pathlib import Path
@@ -45,6 +45,12 @@ def _checked(expected: dict[str, str], task: Task[T]) -> T:
     return task()
 
 
+def _worker_threads(client: Any) -> int:
+    """Asked on another thread: Dask logs a traceback if Ctrl-C comes just as a call begins."""
+    with ThreadPoolExecutor(1, "twinsift-dask") as thread:
+        return int(sum(thread.submit(client.nthreads).result().values()))
+
+
 class _DaskRunner:
     local = False
 
@@ -55,7 +61,7 @@ class _DaskRunner:
 
     @property
     def workers(self) -> int:
-        return max(1, int(sum(self._client.nthreads().values())))
+        return max(1, _worker_threads(self._client))
 
     def run(self, name: str, tasks: Iterable[Task[T]], weights: list[int]) -> Iterator[T]:
         pending: deque[Future[T]] = deque()
@@ -63,7 +69,7 @@ class _DaskRunner:
         with stage(name, sum(weights)) as advance:
             try:
                 # An adaptive cluster starts workers only once it has tasks, so submit them anyway.
-                if weights and not self._client.nthreads():
+                if weights and not _worker_threads(self._client):
                     logging.getLogger("twinsift").warning(
                         "The Dask cluster at %s has no worker yet. Waiting for one; Ctrl-C stops.",
                         self._client.scheduler.address,
@@ -97,7 +103,7 @@ def dask_runner(scheduler: Any) -> Iterator[Runner]:
             client = scheduler
             if isinstance(scheduler, str):
                 client = stack.enter_context(Client(scheduler, set_as_default=False))
-            client.nthreads()
+            _worker_threads(client)
         except (OSError, ValueError) as error:
             raise ResourceError(
                 f"There is no Dask cluster at {scheduler}: {error}\n"
