@@ -39,7 +39,7 @@ SCREENS = {
     "model": "/categories/model",
 }
 PAUSE_SECONDS = 0.05
-STILL_FILING = re.compile("still being categorised|Categorising new articles")
+STILL_CATEGORISING = re.compile("still being categorised|Categorising new articles")
 
 
 def fill(store: Path, corpus: Path, texts: list[str]) -> None:
@@ -147,9 +147,9 @@ def main() -> None:
         with served(store) as client:
             started = time.perf_counter()
             measure(client, texts[: options.rounds], "While articles are being categorised")
-            if not STILL_FILING.search(client.get("/categories").text):
+            if not STILL_CATEGORISING.search(client.get("/categories").text):
                 print("Categorising ended before those rounds did. Use a larger corpus.")
-            while STILL_FILING.search(client.get("/categories").text):
+            while STILL_CATEGORISING.search(client.get("/categories").text):
                 time.sleep(2)
             print(f"\nFiling took {time.perf_counter() - started:.0f} s.")
             measure(client, texts[-options.rounds :], "With every article categorised")

@@ -36,9 +36,7 @@ def test_the_command_keeps_other_rows_byte_for_byte_and_says_what_leaked(cli, tm
         ["p3", "q2", "question"],
         ["p4", "q3", "question"],
     ]
-    assert (
-        "3 of 5 items leaked, 1 of them only in part. 1 unchecked, as too short: q5." in outcome.err
-    )
+    assert "3 of 5 items leaked (1 only in part). Too short to check: 1 item (q5)." in outcome.err
 
 
 def test_each_benchmark_has_its_own_columns_and_counts(cli, tmp_path):

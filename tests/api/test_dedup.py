@@ -274,3 +274,25 @@ def test_wrong_options_are_usage_errors(options):
 def test_an_unknown_option_is_named():
     with pytest.raises(TypeError, match="treshold"):
         twinsift.dedup(["rain"], treshold=0.5)
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_of_reprints_with_one_date_the_longest_is_the_original(step):
+    words = [f"word{n}" for n in range(90)]
+    rows = [
+        {"id": "paper", "day": "2026-03-02", "text": " ".join(words[:40])},
+        {"id": "agency", "day": "2026-03-02", "text": " ".join(words[:85])},
+        {"id": "next day", "day": "2026-03-03", "text": " ".join(words)},
+    ]
+    found = twinsift.dedup(rows[::step], method="reprint", keep="min:day").duplicates.to_pylist()
+    assert {row["id"]: row["duplicate_of"] for row in found} == {
+        "paper": "agency",
+        "next day": "agency",
+    }
+
+
+def test_duplicates_of_the_reference_are_counted_apart(cli, tmp_path):
+    (new := tmp_path / "new.txt").write_text("rain\nsnow\nSnow!\nSNOW\n")
+    (old := tmp_path / "old.txt").write_text("Rain!\n")
+    message = cli("dedup", new, "--against", old).err
+    assert "Duplicates of the reference: 1. Duplicates within the input: 2." in message

@@ -35,8 +35,8 @@ def test_the_command_writes_rows_cuts_and_a_summary(tmp_path, cli):
     assert summary["share_cut"] == (2 * len(NOTICE) + 1) / len("".join(["First.", *TEXTS]))
     assert [row["line"] for row in read_jsonl(bad)] == [2]
     message = cli("strip", source, "--bad-rows", bad).err
-    assert f"{summary['share_cut']:.1%} of the text cut, from 2 of them" in message
-    assert "Dropped, with fewer than 5 words left: 1." in message
+    assert f"2 shortened, {summary['share_cut']:.1%} of all text cut" in message
+    assert "Documents dropped, because fewer than 5 words remained: 1." in message
 
 
 def test_only_a_row_with_a_cut_is_dropped():

@@ -1,6 +1,7 @@
 import csv
 import json
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -147,3 +148,12 @@ def test_rows_without_ids_are_numbered_as_dedup_numbers_them(cli, model, tmp_pat
     assert [row["id"] for row in read_jsonl(out)] == [2, 3, 5]
     cli("categories", "suggest", *files, "--model", tmp_path / "model.npz", "-o", out, *bad)
     assert [row["id"] for row in read_jsonl(out)] == [0, 2, 3, 5]
+
+
+def test_training_says_when_it_replaces_the_model_of_a_store(cli, tmp_path):
+    labelled = Path(__file__).parents[2] / "examples/labelled.csv"
+    assert cli("store", "add", tmp_path / "desk", labelled).status == 0
+    messages = [
+        cli("categories", "train", labelled, "--model", tmp_path / "desk").err for _ in "ab"
+    ]
+    assert ["replaces the earlier model" in message for message in messages] == [False, True]

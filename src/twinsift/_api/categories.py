@@ -21,6 +21,11 @@ def is_store(name: str) -> bool:
     return os.path.isfile(os.path.join(absolute(name), DATABASE_NAME))
 
 
+def has_model(name: str) -> bool:
+    """Whether `name` is a store with a model."""
+    return is_store(name) and os.path.exists(_model_file(name))
+
+
 @contextmanager
 def open_inputs(
     inputs: Sequence[str],

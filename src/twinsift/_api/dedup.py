@@ -140,6 +140,7 @@ def _summary(found: RunResult, removals: Removals) -> dict[str, Any]:
         "removed": len(removals),
         "clusters": removals.clusters,
         "reference_documents": found.catalog.references,
+        "removed_by_reference": int(np.count_nonzero(removals.kept < found.catalog.references)),
         "closed_buckets": found.closed_buckets,
         **shared,
     }

@@ -14,6 +14,8 @@ class Keep:
 
     order: str = "first"
     column: str | None = None
+    ties_by_length: bool = False
+    """A source and its shortened reprint often have one date, and the source must come first."""
 
     def __str__(self) -> str:
         return self.order if self.column is None else f"{self.order}:{self.column}"
@@ -26,7 +28,7 @@ def keep_order(keep: str | None, settings: MatchSettings) -> Keep:
         )
     order, _, column = str(keep).partition(":")
     if keep in ("first", "last", "longest") or (order in ("min", "max") and column):
-        return Keep(order, column or None)
+        return Keep(order, column or None, bool(column) and settings.spec.ties_by_length)
     raise UsageError(f"--keep must be first, last, longest, min:COL or max:COL, not {keep!r}.")
 
 

@@ -82,7 +82,7 @@ def categories() -> None:
 @reported
 def train(inputs: tuple[str, ...], model: str | None, label: str, **options: Any) -> None:
     """Train a model on labelled articles, or on a store's moderated ones."""
-    from twinsift._api.categories import is_store, train_into
+    from twinsift._api.categories import has_model, is_store, train_into
     from twinsift._categories.model.settings import train_settings
 
     one_use_of_stdout(model, options["bad_rows"])
@@ -90,14 +90,17 @@ def train(inputs: tuple[str, ...], model: str | None, label: str, **options: Any
     settings = train_settings(**{name: options.pop(name) for name in names})
     if not model and not is_store(inputs[0]):
         raise UsageError(f"{inputs[0]} is not a store, so say where the model goes: --model FILE.")
-    summary = train_into(model or inputs[0], inputs, label, settings, **options)
+    target = model or inputs[0]
+    replaced = has_model(target)
+    summary = train_into(target, inputs, label, settings, **options)
     automatic = sum(row["threshold"] is not None for row in summary["categories"])
-    summarise(
-        summary,
-        f"Trained on {counted(summary['articles'], 'article')}. {automatic} of "
-        f"{len(summary['categories'])} categories can be automatic.\n"
-        f"Held out: {_verdict(summary)}{set_aside(summary, options)}",
-    )
+    lines = [
+        f"Trained on {counted(summary['articles'], 'article')}. The model can set {automatic} of "
+        f"{len(summary['categories'])} categories without a moderator.",
+        f"On articles left out of training, {_figures(summary)}",
+        *([f"It replaces the earlier model of {target}."] if replaced else []),
+    ]
+    summarise(summary, "\n".join(lines) + set_aside(summary, options))
 
 
 @categories.command(example="new.csv --model model.npz -o suggestions.csv")
@@ -171,7 +174,7 @@ def evaluate(
         click.echo(_error_table(figures["categories"]))
     tested = counted(figures["articles"], "article" if inputs else "held-out article")
     figures = figures | {"bad_rows": len(articles.reader.bad_rows) if articles else 0}
-    summarise(figures, f"{tested}: {_verdict(figures)}{set_aside(figures, options)}")
+    summarise(figures, f"{tested}: {_figures(figures)}{set_aside(figures, options)}")
 
 
 @categories.command(example="--model topics.npz")
@@ -196,12 +199,12 @@ def topics(model: str, top: int) -> None:
 categories.add_command(map_)
 
 
-def _verdict(figures: dict[str, Any]) -> str:
-    top = f"the top category is right for {figures['accuracy']:.1%}"
+def _figures(figures: dict[str, Any]) -> str:
+    top = f"the first suggestion is right for {figures['accuracy']:.1%}."
     if figures["automatic_precision"] is None:
-        return f"{top}; none is automatic."
+        return f"{top} None gets a category automatically."
     share, right = figures["automatic_share"], figures["automatic_precision"]
-    return f"{top}; {share:.1%} are automatic, and those categories are {right:.1%} right."
+    return f"{top}\n{share:.1%} get a category automatically, and {right:.1%} of those are right."
 
 
 def _error_table(rows: Sequence[dict[str, Any]]) -> str:

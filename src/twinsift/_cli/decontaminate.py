@@ -89,9 +89,9 @@ def _benchmark_line(benchmark: dict[str, Any]) -> str:
         f"{counted(benchmark['items'], 'item')} leaked"
     )
     if partial := benchmark["leaked"] - benchmark["leaked_whole"]:
-        line += f", {partial:,} of them only in part"
+        line += f" ({partial:,} only in part)"
     if ids := benchmark["unchecked_ids"]:
         named = ", ".join(map(str, ids[:_NAMED_IDS]))
-        line += f". {len(ids):,} unchecked, as too short: {named}"
-        line += " and more, which --json lists" if len(ids) > _NAMED_IDS else ""
+        line += f". Too short to check: {counted(len(ids), 'item')} ({named}"
+        line += " and more, which --json lists)" if len(ids) > _NAMED_IDS else ")"
     return line + "."

@@ -96,8 +96,14 @@ def _message(summary: dict[str, Any], given: dict[str, Any], seconds: float) -> 
         f"{summary['removed']:,} {'marked as duplicates' if given['annotate'] else 'removed'} "
         f"({share:.1%}), by {summary['method']} at {summary['threshold']}, in {seconds:.1f} s."
     ]
+    if summary["reference_documents"]:
+        own = summary["removed"] - summary["removed_by_reference"]
+        lines.append(
+            f"Duplicates of the reference: {summary['removed_by_reference']:,}. "
+            f"Duplicates within the input: {own:,}."
+        )
     if summary["empty"]:
-        lines.append(f"Kept as empty, with nothing to compare: {summary['empty']:,}.")
+        lines.append(f"Documents without text, which are kept: {summary['empty']:,}.")
     lines += kept_apart(summary)
     if summary["closed_buckets"]:
         lines.append(
@@ -138,8 +144,8 @@ def _source(name: str | None) -> str:
 
 def _audited(audit: dict[str, Any]) -> str:
     line = (
-        "Audit: recall {recall:.2%}. Of {sampled:,} kept documents searched for, "
-        "{missed_in_sample:,} should have been removed."
+        "Audit: {missed_in_sample:,} of {sampled:,} checked documents were duplicates that this "
+        "run missed. The estimated share of duplicates found (recall) is {recall:.2%}."
     )
     if audit["missed_low"] < audit["missed_high"]:
         line += (

@@ -16,7 +16,7 @@ def kept_apart(summary: Mapping[str, Any]) -> list[str]:
         for name, count in summary.get("kept_apart", {}).items()
         if count or name != "date"
     ]
-    lines = [f"Documents kept apart from a match: {', '.join(counts)}."] if counts else []
+    lines = [f"Similar documents that a guard kept: {', '.join(counts)}."] if counts else []
     return [*_spelled_out(summary), *lines]
 
 

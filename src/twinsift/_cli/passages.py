@@ -56,4 +56,9 @@ def passages(
         f"{counted(summary['passages'], 'passage')} in {counted(summary['pairs'], 'pair')}, "
         f"among {counted(summary['documents'], 'document')}. {outputs.wrote(output)[0]}"
     )
+    if pairs is not None and (without := summary["candidates"] - summary["pairs"]):
+        message += (
+            f"\nListed pairs with no passage that is long enough: {without:,}. "
+            "A lower --min-letters finds shorter ones."
+        )
     summarise(summary, message + set_aside(summary, given))

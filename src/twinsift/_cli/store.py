@@ -49,6 +49,12 @@ def store() -> None:
 @click.option("--duplicates", metavar="FILE", help="List each duplicate and what it copies.")
 @click.option("--update", is_flag=True, help="Let a new text replace the one under its id.")
 @click.option(
+    "--id-prefix",
+    metavar="TEXT",
+    default="",
+    help="Put this before each id, if the store has the same ids from another input.",
+)
+@click.option(
     "--metadata",
     metavar="COL",
     multiple=True,
@@ -66,6 +72,7 @@ def add(
     inputs: tuple[str, ...],
     duplicates: str | None,
     update: bool,
+    id_prefix: str,
     metadata: tuple[str, ...],
     no_metadata: bool,
     **given: Any,
@@ -81,6 +88,7 @@ def add(
     chosen = metadata if metadata or no_metadata else None
     from twinsift._io.files.locations import Location
     from twinsift._service.bulk import open_bulk_job
+    from twinsift._store.db.documents import ConflictError
     from twinsift._store.engine import Engine
 
     settings = _take_settings(given)
@@ -89,7 +97,19 @@ def add(
     with open_bulk_job([Location(name) for name in inputs], columns=columns, **given) as reading:
         write = reading.report(duplicates)
         with Engine(path, create=True, **settings) as engine:
-            write(reading.add(engine, update=update, metadata=chosen, duplicates_only=True))
+            try:
+                verdicts = reading.add(
+                    engine,
+                    update=update,
+                    metadata=chosen,
+                    duplicates_only=True,
+                    id_prefix=id_prefix,
+                )
+            except ConflictError as error:
+                raise ConflictError(
+                    f"{error} If two inputs use the same ids, give this one an --id-prefix."
+                ) from None
+            write(verdicts)
             preset = preset_summary(settings["preset"], engine.settings[0])
     counts = ("documents", "added", "updated", "unchanged", "duplicates", "empty", "closed_buckets")
     summary = {name: reading.tally[name] for name in (*counts, "unread_dates")}
@@ -322,7 +342,7 @@ def _added(summary: dict[str, Any], seconds: float) -> str:
         + f"; {counted(summary['duplicates'], 'duplicate')} among them, in {seconds:.1f} s."
     ]
     if summary["empty"]:
-        lines.append(f"Kept as empty, with nothing to compare: {summary['empty']:,}.")
+        lines.append(f"Documents without text, which are kept: {summary['empty']:,}.")
     if summary["unread_dates"]:
         lines.append(f"Stored without a readable published date: {summary['unread_dates']:,}.")
     lines += kept_apart(summary)

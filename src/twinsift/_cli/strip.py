@@ -68,12 +68,14 @@ def strip(inputs: tuple[str, ...], **given: Any) -> None:
 
 def _message(summary: dict[str, Any], given: dict[str, Any], seconds: float) -> str:
     lines = [
-        f"{counted(summary['documents'], 'document')}: {summary['share_cut']:.1%} of the text cut, "
-        f"from {summary['documents_cut']:,} of them, in {seconds:.1f} s."
+        f"{counted(summary['documents'], 'document')}: {summary['documents_cut']:,} shortened, "
+        f"{summary['share_cut']:.1%} of all text cut, in {seconds:.1f} s."
     ]
     if summary["dropped"]:
         left = counted(summary["drop_below"], "word")
-        lines.append(f"Dropped, with fewer than {left} left: {summary['dropped']:,}.")
+        lines.append(
+            f"Documents dropped, because fewer than {left} remained: {summary['dropped']:,}."
+        )
     lines += outputs.wrote(given["output"], given["cuts"], given["report"])
     if not given["output"] and not given["cuts"]:
         lines.append("No rows were written: add -o FILE for the text, --cuts FILE for the cuts.")

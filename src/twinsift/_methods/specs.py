@@ -16,7 +16,9 @@ class MethodSpec:
     options: tuple[str, ...] = ()
     contents: tuple[Content, ...] = ("text",)
     directional: bool = False
-    """It scores the share of the smaller document, which goes only when inside a kept one."""
+    """It scores the share of the smaller document, and removes only what a kept one contains."""
+    ties_by_length: bool = False
+    """Of documents with one value in the column of --keep, the longest is visited first."""
     weighs_terms: bool = False
     sized: bool = False
     """Its keys are laid out for the number of documents."""
@@ -50,7 +52,9 @@ METHODS = {
         _ANY_SET,
         directional=True,
     ),
-    "reprint": MethodSpec(".reprint:Reprint", 0.5, _TUNABLE, directional=True, normalise="loose"),
+    "reprint": MethodSpec(
+        ".reprint:Reprint", 0.5, _TUNABLE, directional=True, ties_by_length=True, normalise="loose"
+    ),
     "exact": MethodSpec(".exact:Exact", 1.0, contents=_ANY_SET),
 }
 DEFAULT_METHOD = next(iter(METHODS))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, Unpack
 
@@ -100,6 +101,7 @@ class BulkJob:
         update: bool,
         metadata: Sequence[str] | None = None,
         duplicates_only: bool = False,
+        id_prefix: str = "",
     ) -> pa.Table:
         """Each step is one transaction, so a long load that stops keeps what it has done."""
         columns = DUPLICATE_COLUMNS if duplicates_only else VERDICT_COLUMNS
@@ -109,7 +111,7 @@ class BulkJob:
         step = partial(
             _step, method_set=self._fitted_methods(engine), guarded=engine.guarded_columns
         )
-        prepared = (step(*each) for each in self._steps(mapper, fields))
+        prepared = (step(*each) for each in self._steps(mapper, fields, id_prefix))
         steps = _one_ahead(prepared, self.input.size > STEP_BYTES)
         with closing(steps), stage("Adding", self.input.size) as advance, self._noting_progress():
             for arrivals, size in steps:
@@ -187,13 +189,14 @@ class BulkJob:
             return writer.method_set()
 
     def _steps(
-        self, mapper: FieldMapper, fields: FieldReport
+        self, mapper: FieldMapper, fields: FieldReport, id_prefix: str
     ) -> Iterator[tuple[list[Details], list["_BatchPart"]]]:
         """The documents of each transaction."""
         details: list[Details] = []
         parts: list[_BatchPart] = []
         step_bytes = 0
         for placed in self.input.batches(whole=True):
+            placed = _with_id_prefix(placed, id_prefix) if id_prefix else placed
             batch, start = placed.batch, 0
             # Readers bound a batch's text, but its other columns may fill several steps.
             for stop, own in enumerate(self._details(placed, mapper, fields), 1):
@@ -220,6 +223,12 @@ class BulkJob:
 
     def _file(self, name: str) -> str | None:
         return storable(name) if self._corpus.paths else None
+
+
+def _with_id_prefix(placed: PlacedBatch, prefix: str) -> PlacedBatch:
+    """A document without an id gets a hash of its text, which needs no prefix."""
+    ids = from_strings(id and storable(prefix) + id for id in placed.batch.ids.to_pylist())
+    return placed._replace(batch=replace(placed.batch, ids=ids, integer_ids=False))
 
 
 class _BatchPart(NamedTuple):

@@ -171,3 +171,12 @@ def test_plagiarised_passages_are_found(shared):
     )
     found = twinsift.passages(shared / "data/reuse/passages.jsonl.gz", pairs=pairs)
     assert score(truth, pairs, found.to_pylist())["plagdet"] > 0.88
+
+
+def test_listed_pairs_without_a_passage_are_counted(cli, tmp_path):
+    long = " ".join(f"word{n}" for n in range(40))
+    (corpus := tmp_path / "a.txt").write_text(f"{long}\n{long}\nrain\nRain!\n")
+    (listed := tmp_path / "pairs.csv").write_text("id_a,id_b\n1,0\n3,2\n")
+    message = cli("passages", corpus, "--pairs", listed, "-o", tmp_path / "out.csv").err
+    assert "1 passage in 1 pair" in message
+    assert "with no passage that is long enough: 1." in message

@@ -104,3 +104,18 @@ def test_metadata_counts_towards_a_step(store, folder, tmp_path, monkeypatch, ki
         tables = list(exported(engine, kept_only=False))
     assert max(map(len, tables)) <= fitting
     assert pa.concat_tables(tables)["text"].to_pylist() == [row["text"] for row in EMBEDDED]
+
+
+def test_a_prefix_keeps_apart_inputs_that_number_their_rows_alike(cli, tmp_path):
+    desk, first, second = (tmp_path / name for name in ("desk", "a.csv", "b.csv"))
+    first.write_text("id,text\n1,rain\n2,snow\n")
+    second.write_text("id,text\n1,Snow!\n,hail\n")
+    assert cli("store", "add", desk, first).status == 0
+    assert "--id-prefix" in cli("store", "add", desk, second).err
+    for added in (2, 0):
+        assert (
+            cli("store", "add", desk, second, "--id-prefix", "7", "--json").json["added"] == added
+        )
+    with Store(desk) as store:
+        assert (store.get("1")["text"], store.get("71")["duplicate_of"]) == ("rain", "2")
+        assert store.export()["id"].to_pylist()[:3] == ["1", "2", "71"]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from twinsift._arrays import I32, I64, Bools
 from twinsift._arrow import from_numpy, from_strings, to_numpy, validity
-from twinsift._batch.catalog import take_rows
+from twinsift._batch.catalog import read_column, take_rows
 from twinsift._batch.keep import Keep
 from twinsift._batch.runtime.workfile import WorkFile
 from twinsift._io.shard import Batch
@@ -54,7 +54,8 @@ def visiting_order(keep: Keep, candidates: I32, references: int, own: Sequence[W
     values, present = _comparable(keep, own, (moving - references).astype(np.int64))
     ranks = np.unique(values, return_inverse=True)[1]
     signed = np.where(present, ranks if keep.order == "min" else -ranks, len(ranks))
-    return np.concatenate([fixed, moving[np.argsort(signed, kind="stable")]])
+    ties = [-read_column(own, "sizes")[moving - references]] if keep.ties_by_length else []
+    return np.concatenate([fixed, moving[np.lexsort([*ties, signed])]])
 
 
 def _comparable(keep: Keep, own: Sequence[WorkFile], wanted: I64) -> tuple[NDArray[Any], Bools]:
