@@ -1,10 +1,13 @@
-"""Large files that pass through the page cache without filling it."""
+"""Telling the page cache how large files are used: once from end to end, or in scattered parts."""
 
 import io
 import os
 from typing import Any, BinaryIO
 
+from twinsift._arrays import I64
+
 _WRITE_BEHIND_BYTES = 4 << 20
+_PROBED_SPANS = 8
 _DROPPED_BYTES = 2 << 20
 """Linux caches a file in blocks of up to this size, and drops only whole ones."""
 
@@ -54,6 +57,23 @@ def open_uncached(path: str, mode: str) -> BinaryIO:
     if mode == "rb":
         return io.BufferedReader(DropBehindFile(path))
     return io.BufferedWriter(WriteBehindFile(path))
+
+
+def prefetch(descriptor: int, spans: I64) -> None:
+    """Have the disk read these byte ranges together, unless they seem to be in the cache.
+
+    Read one at a time, each would wait for the disk alone.
+    """
+    if not hasattr(os, "RWF_NOWAIT") or len(spans) <= _PROBED_SPANS:
+        return
+    try:
+        for start in spans[:: len(spans) // _PROBED_SPANS, 0].tolist():
+            os.preadv(descriptor, [bytearray(1)], start, os.RWF_NOWAIT)
+    except BlockingIOError:
+        for start, end in spans.tolist():
+            os.posix_fadvise(descriptor, start, end - start, os.POSIX_FADV_WILLNEED)
+    except OSError:
+        pass  # This file system cannot tell. The reads that follow report any real fault.
 
 
 def _drop(file: io.FileIO, start: int, size: int) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from twinsift._arrays import I64
 from twinsift._io.files.compression import codec_of, unpacked_chunks
 from twinsift._io.files.locations import StoredFile, is_url
+from twinsift._io.files.page_cache import prefetch
 from twinsift._io.limits import MAX_DOCUMENT_BYTES
 from twinsift.errors import InputError
 
@@ -174,6 +175,7 @@ class TextFile:
         spans = np.array(spans, np.int64, order="C").reshape(-1, 2)
         buffer = bytearray(int((spans[:, 1] - spans[:, 0] + 1).sum()) + PADDING)
         with self.stored.open() as file:
+            prefetch(file.fileno(), spans)
             length = read_lines(file.fileno(), spans, np.frombuffer(buffer, np.uint8))
         if length < 0:
             raise self.stored.changed()
