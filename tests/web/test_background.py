@@ -1,4 +1,4 @@
-"""A backlog's steps give way to moderators, and still get done."""
+"""A backlog's steps give way to moderators and API writes, and still get done."""
 
 import time
 
@@ -19,13 +19,13 @@ def engine(tmp_path, monkeypatch):
         yield opened
 
 
-def waiting_after_a_request(engine, *, deciding, seconds):
+def waiting_after_a_request(engine, *, deciding, seconds, writing=False):
     def waiting():
         with engine.read() as reader:
             return reader.stories.waiting()
 
     worker, before = background.BackgroundWorker(engine), waiting()
-    with worker.paused(deciding=deciding):
+    with worker.writing() if writing else worker.paused(deciding=deciding):
         pass
     job = worker.group_stories()
     while job.running and waiting() == before:
@@ -50,3 +50,12 @@ def test_moderators_cannot_hold_it_up_for_ever(engine, monkeypatch):
     monkeypatch.setattr(background, "_DECIDING_SECONDS", 600)
     monkeypatch.setattr(background, "_LONGEST_BACKLOG_PAUSE_SECONDS", 0.01)
     assert waiting_after_a_request(engine, deciding=True, seconds=60) == 0
+
+
+@pytest.mark.parametrize(("longest", "seconds", "left"), [(600, 1, 15), (0.01, 60, 0)])
+def test_grouping_waits_for_api_writes_but_not_for_ever(
+    engine, monkeypatch, longest, seconds, left
+):
+    monkeypatch.setattr(background, "_WRITING_SECONDS", 600)
+    monkeypatch.setattr(background, "_LONGEST_PAUSE_FOR_WRITES_SECONDS", longest)
+    assert waiting_after_a_request(engine, deciding=False, writing=True, seconds=seconds) == left

@@ -66,7 +66,7 @@ def add_documents(body: models.AddRequest, engine: CurrentEngine, request: Reque
     arrivals = prepare(
         with_ids(details, texts, engine.guarded_columns), texts, integer_ids, method_set
     )
-    with ingest(engine) as writer:
+    with request.app.state.background.writing(), ingest(engine) as writer:
         verdicts = writer.add_prepared(arrivals, update=body.update, update_as='"update": true')
     request.app.state.metrics.count_verdicts(verdicts)
     guards.note(details, writer.kept_apart)
@@ -102,9 +102,9 @@ def get_document(id: str, engine: CurrentEngine) -> Any:
 
 
 @router.delete("/api/documents/{id:any_text}", responses=_UNKNOWN)
-def delete_document(id: str, engine: CurrentEngine) -> models.Removed:
+def delete_document(id: str, engine: CurrentEngine, request: Request) -> models.Removed:
     """Delete a document, and compare its duplicates again."""
-    with engine.write() as writer:
+    with request.app.state.background.writing(), engine.write() as writer:
         return models.Removed(removed=writer.remove([id]))
 
 

@@ -30,6 +30,10 @@ _LONGEST_PAUSE_SECONDS = 0.5
 _DECIDING_SECONDS = 30
 """A moderator is taken to be at work for this long after a decision."""
 _LONGEST_BACKLOG_PAUSE_SECONDS = 60
+_WRITING_SECONDS = 0.5
+"""A program is taken to be sending documents for this long after a write."""
+_LONGEST_PAUSE_FOR_WRITES_SECONDS = 10
+"""Programs may never stop, and stories must keep up with what they send."""
 
 
 class ThresholdChange(NamedTuple):
@@ -74,6 +78,7 @@ class BackgroundWorker:
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._requests, self._last_request = 0, 0.0
         self._deciding_until = 0.0
+        self._writes, self._writing_until = 0, 0.0
         self._stepwise: dict[str, BackgroundJob] = {}
         self.training: BackgroundJob | None = None
         """The latest. Its result is the model's summary."""
@@ -135,6 +140,18 @@ class BackgroundWorker:
             self._last_request = time.monotonic()
             self._requests -= 1
 
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Pause backlogs for a write through the API, and for those that follow it closely."""
+        with self._lock:
+            self._writes += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._writing_until = time.monotonic() + _WRITING_SECONDS
+                self._writes -= 1
+
     def close(self) -> None:
         """Wait for the jobs. Only stepwise ones stop, to go on from there another time."""
         self._closing.set()
@@ -145,13 +162,14 @@ class BackgroundWorker:
     ) -> BackgroundJob:
         """Call `step` between requests until it says that all is done.
 
-        While what is left `is_backlog`, the next step waits for moderators too.
+        While what is left `is_backlog`, the next step waits for moderators and API writes too.
         """
 
         def run() -> None:
             while not self._closing.is_set() and not step():
                 if is_backlog():
                     self._await_moderators()
+                    self._await_writes()
                 self._await_quiet()
 
         with self._lock:
@@ -176,6 +194,12 @@ class BackgroundWorker:
         deadline = time.monotonic() + _LONGEST_BACKLOG_PAUSE_SECONDS
         while (left := min(deadline, self._deciding_until) - time.monotonic()) > 0:
             if self._closing.wait(left):
+                return
+
+    def _await_writes(self) -> None:
+        deadline = time.monotonic() + _LONGEST_PAUSE_FOR_WRITES_SECONDS
+        while (now := time.monotonic()) < deadline and (self._writes or now < self._writing_until):
+            if self._closing.wait(_QUIET_SECONDS):
                 return
 
     def _train(self) -> dict[str, Any]:
