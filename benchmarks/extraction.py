@@ -46,7 +46,7 @@ def score_bodies(marked: list[dict], texts: dict[str, str]) -> None:
 
 
 def score_phrases(marked: list[dict], texts: dict[str, str]) -> None:
-    for key, label in (("with", "article"), ("without", "furniture")):
+    for key, label in (("with", "article"), ("without", "boilerplate")):
         found = [phrase in texts[page["file"]] for page in marked for phrase in page[key]]
         print(f"{label} phrases in the text of {len(marked)} pages: {sum(found)} of {len(found)}")
 
