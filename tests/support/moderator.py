@@ -36,6 +36,8 @@ class Moderator:
         self.press("F9")
 
     def type(self, text):
+        # A browser applies `autofocus` when it next draws, which can be after the page has loaded.
+        expect(self.page.locator("input:focus, textarea:focus")).to_have_count(1)
         self.page.keyboard.insert_text(text)
 
     def tab_to(self, selector):
