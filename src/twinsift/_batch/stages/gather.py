@@ -5,10 +5,10 @@ stage, which copies its candidates to a work file, sorted by group.
 """
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence, Sized
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import TypeVar
@@ -101,14 +101,22 @@ class ContentLocations:
     @contextmanager
     def open(self, memory_bytes: int, scratch: str | None) -> Iterator["Contents"]:
         """Gathered content beyond `memory_bytes` waits on local disk, under `scratch`."""
-        with tempfile.TemporaryDirectory(prefix="twinsift-", dir=scratch) as folder:
-            yield Contents(self, memory_bytes, Path(folder))
+        with ExitStack() as cleanup:
+            # Made only when needed: on a busy disk, removing even an empty folder takes seconds.
+            @cache
+            def folder() -> Path:
+                made = tempfile.TemporaryDirectory(prefix="twinsift-", dir=scratch)
+                return Path(cleanup.enter_context(made))
+
+            yield Contents(self, memory_bytes, folder)
 
 
 class Contents:
     """Random access to one group's content."""
 
-    def __init__(self, where: ContentLocations, memory_bytes: int, folder: Path) -> None:
+    def __init__(
+        self, where: ContentLocations, memory_bytes: int, folder: Callable[[], Path]
+    ) -> None:
         self._where = where
         # A fetch has a fixed cost. So from several inputs, all is fetched at once if it fits.
         stored = int(np.diff(where.spans[where.origins >= 0]).sum())
@@ -120,7 +128,8 @@ class Contents:
         size = rows = 0
         for places, content in chain(self._gathered(), self._fetched() if at_once else ()):
             if size > memory_bytes:
-                self._blocks.append(_spilled(concat_batches(held), folder / str(len(self._blocks))))
+                path = folder() / str(len(self._blocks))
+                self._blocks.append(_spilled(concat_batches(held), path))
                 held, size, rows = [], 0, 0
             self._origins[places] = ~len(self._blocks)
             self._rows[places] = np.arange(rows, rows + len(places))
