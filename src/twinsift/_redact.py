@@ -1,4 +1,4 @@
-"""Hiding the secrets of URLs in messages, which end up in logs and bug reports."""
+"""Hiding the secrets of URLs in what is shown, which ends up in logs and bug reports."""
 
 import re
 
@@ -8,6 +8,19 @@ _QUERY_PARAMETER = re.compile(r"""([?&][\w.-]+=)[^\s&]*[^\s&.,:;'")]""")
 _SECRET_NAME = re.compile(
     r"(sig|signature|token|credential|key|keyid|secret|password|auth|hmac|jwt)=", re.IGNORECASE
 )
+# A password with "/" or "#" in it is one reason why a link is not valid.
+_LOGIN_OF_ANY_LINK = re.compile(r"\A(\s*[\w+.-]+:/+)?+[^:/]*[:@](?:.*@|(?<=@))", re.DOTALL)
+_LINK_CHARACTERS_SHOWN = 200
+
+
+def without_passwords(text: str) -> str:
+    """`text` less the user name and password of each URL in it."""
+    return _LOGIN.sub("", text)
+
+
+def shown_link(link: str) -> str:
+    """The start of what was given as a link, less all that may be a user name or a password."""
+    return _LOGIN_OF_ANY_LINK.sub(r"\1", link)[:_LINK_CHARACTERS_SHOWN]
 
 
 def without_secrets(message: str) -> str:
@@ -17,7 +30,7 @@ def without_secrets(message: str) -> str:
     """
     if "://" not in message:
         return message
-    return _QUERY_PARAMETER.sub(_hidden_if_secret, _LOGIN.sub("", message))
+    return _QUERY_PARAMETER.sub(_hidden_if_secret, without_passwords(message))
 
 
 def _hidden_if_secret(parameter: re.Match[str]) -> str:

@@ -10,8 +10,8 @@ from twinsift._feeds.http.client import Client, FetchError, Response, follow
 from twinsift._feeds.http.event_loop import Network
 from twinsift._feeds.parse.feed import NOT_A_FEED, NotAFeedError, parse_feed
 from twinsift._feeds.parse.feed_links import feed_links
+from twinsift._redact import shown_link
 from twinsift._store.db.feeds import Feed, Item, SeenKey
-from twinsift._text.passwords import shown_link
 from twinsift._text.urls import address, web_url, without_credentials, without_tracking
 from twinsift.errors import InputError
 

@@ -13,6 +13,7 @@ from twinsift._batch.stages.survey import removals_by_threshold
 from twinsift._io.write.outputs import Destination
 from twinsift._methods.banding import candidate_probability
 from twinsift._methods.settings import MatchSettings
+from twinsift._redact import without_secrets
 from twinsift._report import figures
 from twinsift._report.examples import largest_clusters, nearest_misses, weakest_matches
 from twinsift._report.guards import guard_sections
@@ -97,7 +98,7 @@ def _options(settings: MatchSettings, summary: dict[str, Any]) -> dict[str, Any]
 
 
 def _shortened(name: Any) -> str:
-    text, half = str(name), _LONGEST_NAME // 2
+    text, half = without_secrets(str(name)), _LONGEST_NAME // 2
     return text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[-half:]}"
 
 

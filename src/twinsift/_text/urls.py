@@ -4,7 +4,7 @@ import re
 
 from ada_url import URL
 
-from twinsift._text.passwords import shown_link
+from twinsift._redact import shown_link
 from twinsift.errors import UsageError
 
 MAX_URL_CHARACTERS = 4096

@@ -145,10 +145,13 @@ def test_a_web_address_is_no_output(site):
     assert not site.requests
 
 
-def test_messages_hide_secrets_and_file_columns_keep_the_name(site):
+def test_messages_and_reports_hide_secrets_and_file_columns_keep_the_name(site, tmp_path):
     url = site.url.replace("//", "//me:hunter2@") + "/a.jsonl?v=1&sig=hunter2"
     site.answer = [whole(LINE * 2)]
-    assert twinsift.dedup(url).duplicates["file"].to_pylist() == [url]
+    report = tmp_path / "report.html"
+    assert twinsift.dedup(url, report=report).duplicates["file"].to_pylist() == [url]
+    assert "sig=***" in report.read_text()
+    assert "hunter2" not in report.read_text()
     for answer in (b"HTTP/1.1 403 Forbidden\r\n\r\n", whole(LINE + b"{\n")):
         site.answer = [answer]
         with pytest.raises(InputError) as caught:

@@ -6,7 +6,7 @@ from pathlib import Path
 from w3lib.encoding import html_to_unicode
 
 from twinsift._feeds.parse.markup import parse_html
-from twinsift._text.passwords import shown_link
+from twinsift._redact import shown_link
 from twinsift._text.strings import one_line
 from twinsift._text.urls import web_url
 from twinsift.errors import InputError, TwinsiftWarning

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple
 
+from twinsift._redact import shown_link, without_passwords
 from twinsift._store.db.database import Tables, scalar
 from twinsift._store.db.documents import NotFoundError
-from twinsift._text.passwords import shown_link, without_passwords
 
 _REMEMBER_SECONDS = 90 * 86400
 _WORDING_BYTES, _DETAILS_BYTES = 16, 8

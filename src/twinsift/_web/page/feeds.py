@@ -5,8 +5,8 @@ from typing import Any
 
 from fastapi import Response
 
+from twinsift._redact import shown_link
 from twinsift._store.db.feeds import Feed
-from twinsift._text.passwords import shown_link
 from twinsift._text.strings import counted
 from twinsift._web.page.forms import Cursor, Number, SentForm
 from twinsift._web.page.templating import shortened, site
