@@ -168,9 +168,9 @@ class BackgroundWorker:
         def run() -> None:
             while not self._closing.is_set() and not step():
                 if is_backlog():
-                    self._await_moderators()
-                    self._await_writes()
-                self._await_quiet()
+                    self._wait_while(self._moderators_decide, _LONGEST_BACKLOG_PAUSE_SECONDS)
+                    self._wait_while(self._programs_write, _LONGEST_PAUSE_FOR_WRITES_SECONDS)
+                self._wait_while(self._requests_arrive, _LONGEST_PAUSE_SECONDS)
 
         with self._lock:
             if not ((job := self._stepwise.get(kind)) and job.running):
@@ -182,25 +182,21 @@ class BackgroundWorker:
         with self._engine.read() as reader:
             return 0 < reader.search_index.unindexed() <= _INDEXED_AT_ONCE
 
-    def _await_quiet(self) -> None:
-        deadline = time.monotonic() + _LONGEST_PAUSE_SECONDS
-        while (now := time.monotonic()) < deadline and (
-            self._requests or now < self._last_request + _QUIET_SECONDS
-        ):
-            time.sleep(_QUIET_SECONDS)
-
-    def _await_moderators(self) -> None:
-        """A step of a backlog holds the store for about a second, and a decision would wait."""
-        deadline = time.monotonic() + _LONGEST_BACKLOG_PAUSE_SECONDS
-        while (left := min(deadline, self._deciding_until) - time.monotonic()) > 0:
-            if self._closing.wait(left):
-                return
-
-    def _await_writes(self) -> None:
-        deadline = time.monotonic() + _LONGEST_PAUSE_FOR_WRITES_SECONDS
-        while (now := time.monotonic()) < deadline and (self._writes or now < self._writing_until):
+    def _wait_while(self, busy: Callable[[], bool], longest_seconds: float) -> None:
+        deadline = time.monotonic() + longest_seconds
+        while busy() and time.monotonic() < deadline:
             if self._closing.wait(_QUIET_SECONDS):
                 return
+
+    def _requests_arrive(self) -> bool:
+        return self._requests > 0 or time.monotonic() < self._last_request + _QUIET_SECONDS
+
+    def _moderators_decide(self) -> bool:
+        """A step of a backlog holds the store for about a second, and a decision would wait."""
+        return time.monotonic() < self._deciding_until
+
+    def _programs_write(self) -> bool:
+        return self._writes > 0 or time.monotonic() < self._writing_until
 
     def _train(self) -> dict[str, Any]:
         summary = train_model(self._engine).summary
