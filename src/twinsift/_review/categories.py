@@ -67,7 +67,7 @@ def choose(writer: WriteTransaction, choice: Choice, by: Moderator) -> None:
     names = Spelling(writer).of(category_names(choice.categories))
     _check(writer, choice, names)
     recipe = [moderate(writer, choice.number, names, by.name)]
-    summary = f"Filed under {', '.join(names)}" if names else "Filed under no category"
+    summary = f"Categorised as {', '.join(names)}" if names else "Given no category"
     writer.history.record(by, summary, "categories", recipe, article=choice.number)
 
 
@@ -90,7 +90,7 @@ def choose_many(writer: WriteTransaction, choices: Sequence[Choice], by: Moderat
     recipe = [moderate(writer, number, names, by.name) for number, names in accepted]
     passed = " and ".join(f"{count} {reason}" for reason, count in left.items())
     if recipe:
-        summary = f"Accepted {len(recipe)} in bulk" + (passed and f", and left {passed}")
+        summary = f"Accepted {len(recipe)} in bulk" + (passed and f", and skipped {passed}")
         writer.history.record(by, summary, "categories", recipe)
     elif passed:
         raise ConflictError(

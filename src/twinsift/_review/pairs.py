@@ -110,7 +110,7 @@ def keep_apart(writer: WriteTransaction, number: int, *, by: Moderator) -> None:
             raise ConflictError(f"{_named(error.decisions)} {advice}") from None
         decisions.append(made)
     undo = {"decision": decisions[0], "more": decisions[1:]}
-    writer.history.record(by, "Kept on its own", "pair", undo, article=number, other=first)
+    writer.history.record(by, "Kept separately", "pair", undo, article=number, other=first)
 
 
 def mark_series(writer: WriteTransaction, kept: int, *, seen_duplicates: int, by: Moderator) -> int:
@@ -127,7 +127,7 @@ def mark_series(writer: WriteTransaction, kept: int, *, seen_duplicates: int, by
     if not (ids := [each.id for each in members if each.reason != "superseded"]):
         raise ConflictError("This article has no duplicates.")
     first, *more = writer.decide_series(article.id, ids, by.name)
-    summary = f"Marked {len(ids) + 1:,} articles as not copies"
+    summary = f"Marked {len(ids) + 1:,} articles as not duplicates"
     writer.history.record(by, summary, "pair", {"decision": first, "more": more}, article=kept)
     return len(ids)
 

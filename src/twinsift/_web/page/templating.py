@@ -19,7 +19,7 @@ from twinsift._web.page.paging import next_page, previous_page
 
 _WEB_LINK = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE | re.ASCII)
 _VISIBLE_CHARACTERS = 60
-# Stores hold these words in their history, so they are replaced when they are shown.
+# The history of a store from release 0.1.0 holds these words.
 _REWORDED = {
     r"^Filed under no category$": "Given no category",
     r"^Filed under ": "Categorised as ",
