@@ -204,7 +204,7 @@ def test_suggestions_for_a_script_that_the_model_cannot_read_are_not_accepted_in
     choices = [as_shown(desk, "sport"), as_shown(desk, "上涨"), as_shown(desk, "跌", ["财经"])]
     with desk.write() as writer:
         assert choose_many(writer, choices, DAY) == 2
-        assert "left 1 whose words the model" in writer.history.last(DAY.browser).summary
+        assert "skipped 1 whose words the model" in writer.history.last(DAY.browser).summary
     assert [stored(desk, id).categories for id in ("上涨", "跌")] == [[], ["财经"]]
 
 
@@ -221,7 +221,7 @@ def test_bulk_and_its_undo_leave_other_moderators_work_alone(desk, recipes):
     file_under(desk, "sport", ["before"], NIGHT)
     with desk.write() as writer:
         assert choose_many(writer, choices, DAY) == 3
-        assert "left 1 that someone else" in writer.history.last(DAY.browser).summary
+        assert "skipped 1 that someone else" in writer.history.last(DAY.browser).summary
         assert writer.assignments.count_waiting() == 0
     file_under(desk, "business", ["after"], NIGHT)
     with desk.write() as writer:
