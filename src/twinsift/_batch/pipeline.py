@@ -231,11 +231,12 @@ class _Stages:
         origins = np.full(len(order), GATHERED, np.int32)
         spans: I64 = np.empty((len(order), 2), np.int64)
         calls, weights, shards = [], [], []
+        fetchers: dict[tuple[int, str], int] = {}
         needs_content = self.method.get().scores_content or self.method.get().guards
         for at, part, local in catalog.by_shard(groups.documents[order]) if needs_content else ():
             chosen, shard = order[part], catalog.shards[at]
             if isinstance(shard, SeekableShard):
-                origins[chosen] = catalog.first_shards[catalog.files[at]]
+                origins[chosen] = fetchers.setdefault((catalog.files[at], shard.fetched_file), at)
                 spans[chosen] = catalog.sketched[at].read("spans")[local]
             else:
                 places = (chosen - groups.bounds[numbers[chosen]]).astype(np.int32)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, Protocol
 
 import numpy as np
@@ -82,7 +82,8 @@ class Batch:
     """`ReadSettings.columns`, by the names asked for."""
     bad: list[BadRow] = field(default_factory=list)
     spans: I64 | None = None
-    """Shape (documents, 2): where each row starts and ends in the UTF-8 of a text file."""
+    """Shape (documents, 2): where each row starts and ends in the UTF-8 of a text file, or each
+    text in the decoded copy of a table."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -310,9 +311,19 @@ class Shard(ABC):
 class SeekableShard(Shard):
     """A shard whose input gives up single documents cheaply."""
 
+    @property
+    def fetched_file(self) -> str:
+        """The shards of one `source` that agree in this can fetch each other's documents."""
+        return self.name
+
     @abstractmethod
     def fetch(self, spans: I64) -> pa.RecordBatch:
-        """`Batch.content` of the documents at `spans`, in order, from any shard of `source`."""
+        """`Batch.content` of the documents at `spans`, in order."""
+
+
+def fields_of(instance: Any, kind: Any) -> dict[str, Any]:
+    """The values of those fields that the dataclass `kind` has, to make one of its subclasses."""
+    return {member.name: getattr(instance, member.name) for member in fields(kind)}
 
 
 def shared_schema(shards: Sequence[Shard], schemas: Iterable[pa.Schema] | None = None) -> pa.Schema:

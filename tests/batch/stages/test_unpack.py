@@ -17,14 +17,14 @@ from tests.support.reading import saved
 from tests.support.stores import removals
 from twinsift._batch import pipeline
 from twinsift._batch.runtime.workfile import Folder, WorkFileWriter
-from twinsift._batch.stages import shard_copy, unpack
+from twinsift._batch.stages import shard_copy, table_copy, unpack
 from twinsift._io.files.text_files import TextFile
 
 
 @pytest.fixture(autouse=True)
 def small_shards_count(monkeypatch):
     monkeypatch.setattr(unpack, "_LEAST_STORED_BYTES", 0)
-    monkeypatch.setattr(shard_copy, "SHARD_BYTES", 10_000)
+    monkeypatch.setattr(table_copy, "SHARD_BYTES", 10_000)
     monkeypatch.setattr("twinsift._io.read.lines.SHARD_BYTES", 10_000)
     monkeypatch.setattr("twinsift._io.read.arrow_files.BATCH_BYTES", 5000)
 

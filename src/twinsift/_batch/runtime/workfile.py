@@ -119,12 +119,16 @@ class WorkFile:
 
     def batches(self, name: str) -> Iterator[pa.RecordBatch]:
         """The parts that `append_batch` wrote."""
+        return (batch for batch, _ in self.placed_batches(name))
+
+    def placed_batches(self, name: str) -> Iterator[tuple[pa.RecordBatch, int]]:
+        """Each of `batches`, and what to add to an address in it to get a position in the file."""
         with self.open() as reader:
-            for part, (_, _, (size,)) in enumerate(self.index.get(name, ())):
+            for part, (position, _, (size,)) in enumerate(self.index.get(name, ())):
                 # Arrow's allocator hands the same warm pages back, where malloc would map new ones.
                 stream = pa.allocate_buffer(size)
                 reader.read_into(np.frombuffer(stream, np.uint8), name, part, 0)
-                yield pa.ipc.open_stream(stream).read_next_batch()
+                yield pa.ipc.open_stream(stream).read_next_batch(), position - stream.address
 
     @contextmanager
     def open(self) -> Iterator["WorkFileReader"]:
@@ -136,6 +140,12 @@ class WorkFile:
         with self.open() as reader:
             parts = [reader.read(name, part) for part in self.parts(name)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def cut_short(self) -> ResourceError:
+        return ResourceError(
+            f"The work file {self.name} in {self.folder} was cut short during the run. "
+            "Run the same command again."
+        )
 
 
 @dataclass(frozen=True)
@@ -154,10 +164,7 @@ class WorkFileReader:
         if target.size:
             self.file.seek(self.work.index[name][part][0] + start * (target.nbytes // len(target)))
             if self.file.readinto(target.data.cast("B")) != target.nbytes:  # type: ignore[attr-defined]
-                raise ResourceError(
-                    f"The work file {self.work.name} in {self.work.folder} was cut short during "
-                    "the run. Run the same command again."
-                )
+                raise self.work.cut_short()
 
 
 class WorkFileWriter:

@@ -14,7 +14,7 @@ from twinsift._batch.runtime.workfile import Folder, WorkFile, WorkFileWriter, f
 from twinsift.errors import ResourceError
 
 # Raise this when the layout or the meaning of a work file changes.
-_WORK_VERSION = 1
+_WORK_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -4,26 +4,23 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, closing, suppress
-from dataclasses import dataclass, fields, replace
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
-import numpy as np
 import pyarrow as pa
 
-from twinsift._arrays import offsets_of
 from twinsift._batch.runtime.executor import tick
 from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter
 from twinsift._batch.runtime.workspace import Workspace
+from twinsift._batch.stages.table_copy import append_table, table_parts, tables_in
 from twinsift._io.files.locations import StoredFile
 from twinsift._io.files.text_files import TextFile, Window, streamed_window
 from twinsift._io.read.arrow_files import ParquetPart
-from twinsift._io.read.arrow_table import TableShard
 from twinsift._io.read.csv import Delimited, delimited_shards
 from twinsift._io.read.jsonl import JsonLines, jsonl_shards
 from twinsift._io.read.lines import LineShard
 from twinsift._io.read.text_lines import text_shards
-from twinsift._io.shard import BATCH_BYTES, SHARD_BYTES, Shard
+from twinsift._io.shard import BATCH_BYTES, Shard, fields_of
 from twinsift.errors import ResourceError
 
 T = TypeVar("T")
@@ -82,14 +79,14 @@ class ShardCopy:
         if not self.work:
             return [shard]
         if isinstance(shard, ParquetPart):
-            return _table_parts(shard, self.work)
+            return table_parts(shard, self.work)
         return _text_parts(shard, self.work)
 
     def made_when_read(self, shard: Any) -> Shard:
         """`shard`, such that its first reading makes the copy. It cannot leave this process."""
         if isinstance(shard, ParquetPart):
-            return _CopiedParquetPart(**_fields(shard, ParquetPart), copy=self)
-        file = _CopiedTextFile(**_fields(shard.file, TextFile), copy=self)
+            return _CopiedParquetPart(**fields_of(shard, ParquetPart), copy=self)
+        file = _CopiedTextFile(**fields_of(shard.file, TextFile), copy=self)
         return cast(Shard, replace(shard, file=file))
 
     def begin(self) -> bool:
@@ -133,7 +130,7 @@ class ShardCopy:
     def _progress(self, shard: Any) -> Generator[int, None, None]:
         """Make the copy, giving the stored bytes of each step."""
         if isinstance(shard, ParquetPart):
-            for table in self.passing(shard.tables(None), _append_table):
+            for table in self.passing(shard.tables(None), append_table):
                 yield shard.size * len(table) // shard.count
         else:
             reported = 0
@@ -148,24 +145,10 @@ def _append_text(writer: WorkFileWriter, chunk: tuple[bytes, int]) -> None:
     writer.stats["bytes"] = writer.size
 
 
-def _append_table(writer: WorkFileWriter, table: pa.Table) -> None:
-    for batch in table.to_batches():
-        writer.append_batch("rows", batch)
-        writer.stats.setdefault("rows", []).append(len(batch))
-
-
 def _text_in(work: WorkFile, name: str) -> TextFile:
     found = StoredFile.at(f"{work.folder}/{work.name}")
     size, cached = work.stats.get("bytes", 0), work.folder.cached
     return TextFile(replace(found, name=name, size=size, cached=cached), None, None)
-
-
-def _tables_in(work: WorkFile) -> Iterator[pa.Table]:
-    return (pa.Table.from_batches([batch]) for batch in work.batches("rows"))
-
-
-def _fields(instance: Any, kind: Any) -> dict[str, Any]:
-    return {field.name: getattr(instance, field.name) for field in fields(kind)}
 
 
 @dataclass(frozen=True)
@@ -187,8 +170,8 @@ class _CopiedParquetPart(ParquetPart):
 
     def tables(self, columns: list[str] | None) -> Iterator[pa.Table]:
         if self.copy.begin():
-            return self.copy.passing(super().tables(None), _append_table)
-        return _tables_in(self.copy.work) if self.copy.work else super().tables(columns)
+            return self.copy.passing(super().tables(None), append_table)
+        return tables_in(self.copy.work) if self.copy.work else super().tables(columns)
 
 
 def _text_parts(shard: LineShard | Delimited, work: WorkFile) -> list[Shard]:
@@ -199,37 +182,3 @@ def _text_parts(shard: LineShard | Delimited, work: WorkFile) -> list[Shard]:
         parts = (jsonl_shards if isinstance(shard, JsonLines) else text_shards)(*how)
     own = {"partition": shard.partition, "fingerprint_base": shard.fingerprint_base}
     return [replace(part, **own) for part in parts]  # type: ignore[arg-type]
-
-
-def _table_parts(shard: ParquetPart, work: WorkFile) -> list[Shard]:
-    rows = offsets_of(np.array(work.stats["rows"]))
-    sizes = offsets_of(np.array([shape[0] for _, _, shape in work.index["rows"]]))
-    cuts = np.flatnonzero(np.diff(sizes[:-1] // (2 * SHARD_BYTES), prepend=-1)).tolist()
-    whole = UnpackedTable(**_fields(shard, TableShard), work=work, columns=shard.schema())
-    return [
-        replace(
-            whole,
-            first_row=shard.first_row + int(rows[start]),
-            count=int(rows[stop] - rows[start]),
-            size=int(sizes[stop] - sizes[start]),
-            work=replace(work, index={"rows": work.index["rows"][start:stop]}, stats={}),
-        )
-        for start, stop in pairwise([*cuts, len(rows) - 1])
-    ]
-
-
-@dataclass(frozen=True, kw_only=True)
-class UnpackedTable(TableShard):
-    """Some of the batches in the copy of a Parquet shard."""
-
-    work: WorkFile
-    columns: pa.Schema
-
-    def origin(self) -> str:
-        return f"{self.work.name} {self.first_row}"
-
-    def schema(self) -> pa.Schema:
-        return self.columns
-
-    def tables(self, columns: list[str] | None) -> Iterator[pa.Table]:
-        return _tables_in(self.work)

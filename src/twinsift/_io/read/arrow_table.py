@@ -87,16 +87,21 @@ class TableShard(Shard):
         return self.content(table_block(taken, self.paths))
 
     def blocks(self, whole: bool) -> Iterator[Block]:
-        # A row that is set aside is reported in full.
-        every_column = whole or self.settings.skip_bad_rows
         done = reported = 0
-        for table in self.tables(None) if every_column else self.wanted_tables():
-            step = widened(BATCH_BYTES, size := table.nbytes, len(table))
+        # A row that is set aside is reported in full.
+        for table, spans in self._tables_with_spans(whole or self.settings.skip_bad_rows):
+            step, first = widened(BATCH_BYTES, size := table.nbytes, len(table)), done
             for piece in pieces(table, step) if size > 2 * step else [table]:
-                done += len(piece)
+                start, done = done - first, done + len(piece)
                 share = self.size * done // self.count if self.count else self.size
-                yield table_block(piece, self.paths, share - reported)
+                block = table_block(piece, self.paths, share - reported)
+                block.spans = None if spans is None else spans[start : done - first]
+                yield block
                 reported = share
+
+    def _tables_with_spans(self, every_column: bool) -> Iterator[tuple[pa.Table, I64 | None]]:
+        tables = self.tables(None) if every_column else self.wanted_tables()
+        return ((table, None) for table in tables)
 
 
 def table_block(table: pa.Table, paths: dict[str, FieldPath], size: int = 0) -> Block:

@@ -21,3 +21,15 @@ def read_lines(file: int, spans: I64, out: U8) -> int:
             out[to] = 0x0A
             to += 1
     return to
+
+
+@kernel
+def read_spans(file: int, spans: I64, out: U8) -> bool:
+    """Read the bytes at `spans` into `out`, end to end. False if a read fell short."""
+    to = 0
+    for index in range(len(spans)):
+        count = spans[index, 1] - spans[index, 0]
+        if pread(file, out, to, count, spans[index, 0]) != count:
+            return False
+        to += count
+    return True
