@@ -19,6 +19,7 @@ _DEFAULT_LEVELS = {"gzip": 2, "zstd": 1, "bz2": 9, "xz": 6}
 _PIECE_BYTES = {"gzip": 2 << 20, "bz2": 9 * 10**5, "xz": 24 << 20}
 _LEAST_ZSTD_JOB_BYTES = 8 << 20
 """libzstd may spin at the end of each job, so fewer jobs waste less."""
+_USUAL_OVERLAP, _NO_OVERLAP = 0, 1
 _HIGHEST_ISAL_LEVEL = 3
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _LAST_DEFLATE_BLOCK = b"\x03\0"
@@ -42,6 +43,8 @@ def packing(
             write_checksum=True,
             threads=threads,
             job_size=max(4 * window, _LEAST_ZSTD_JOB_BYTES),
+            # Beside a small window, an overlap of the jobs takes buffers and saves 0.04%.
+            overlap_log=_NO_OVERLAP if 16 * window <= _LEAST_ZSTD_JOB_BYTES else _USUAL_OVERLAP,
         )
         compressor = zstandard.ZstdCompressor(compression_params=parameters)
         with compressor.stream_writer(file, write_size=1 << 20, closefd=False) as stream:
