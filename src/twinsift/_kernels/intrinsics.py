@@ -76,9 +76,9 @@ def mask_of(builder: Any, flags: Any) -> Any:
     return builder.bitcast(flags, _I64)
 
 
-def _splat(builder: Any, byte: Any) -> Any:
-    single = builder.insert_element(filled(0), byte, ir.Constant(_I32, 0))
-    return builder.shuffle_vector(single, single, ir.Constant(ir.VectorType(_I32, BLOCK), None))
+def _splat(builder: Any, value: Any, lanes: int = BLOCK) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _I32(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(_I32, lanes)(None))
 
 
 @operation(types.uint64, None, types.int64)
@@ -119,13 +119,24 @@ def bytes_below(builder: Any, data: Any, at: Any, byte: Any) -> Any:
     return mask_of(builder, builder.icmp_unsigned("<", block, _splat(builder, byte)))
 
 
-@operation(types.int64, None, types.int64)
-def run_length(builder: Any, data: Any, at: Any) -> Any:
-    """How many non-zero bytes begin at `at`, counting no further than half a block."""
-    half = ir.VectorType(_I8, BLOCK // 2)
-    found = builder.load(_address(builder, data, at, half), align=1)
-    zeros = builder.bitcast(builder.icmp_unsigned("==", found, ir.Constant(half, None)), _I32)
-    return builder.zext(builder.cttz(zeros, ir.Constant(ir.IntType(1), 0)), _I64)
+@operation(types.int64, None, types.int64, types.uint64, types.uint32)
+def append_set_bits(builder: Any, target: Any, count: Any, mask: Any, base: Any) -> Any:
+    """Append `base` plus the position of each set bit to the `count` uint32 in `target`.
+
+    Returns their new count. It has no branch to mispredict, but overwrites up to eight more.
+    """
+    eight = ir.VectorType(_I32, 8)
+    rows = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
+    table = ir.ArrayType(eight, 256)([eight([*row, *[0] * (8 - len(row))]) for row in rows])
+    positions = cgutils.global_constant(builder, builder.module.get_unique_name("bits"), table)
+    bases, values = _splat(builder, base, 8), builder.bitcast(target, _I32.as_pointer())
+    for first in range(0, 64, 8):
+        byte = builder.and_(builder.lshr(mask, _I64(first)), _I64(0xFF))
+        found = builder.load(builder.gep(positions, [_I64(0), byte]))
+        found = builder.add(found, builder.add(bases, eight([first] * 8)))
+        builder.store(found, _address(builder, values, count, eight), align=4)
+        count = builder.add(count, builder.ctpop(byte))
+    return count
 
 
 @operation(types.int64, types.uint64)

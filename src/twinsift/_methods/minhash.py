@@ -41,9 +41,9 @@ class MinHash(Method):
         return Keys(offsets, keys, np.empty((len(features), 0), np.uint64))
 
     def _sign(self, features: Features) -> tuple[U32, U64]:
-        offsets = features.offsets
-        values = np.empty((offsets[1:] - offsets[:-1]).max(initial=0) + LANES, np.uint32)
-        signatures = np.empty((len(features), self._salts.shape[1]), np.uint32)
+        offsets, bins = features.offsets, self._salts.shape[1]
+        values = np.empty((offsets[1:] - offsets[:-1]).max(initial=0) + LANES + bins, np.uint32)
+        signatures = np.empty((len(features), bins), np.uint32)
         digests = np.empty(len(features), np.uint64)
         sign(offsets, features.hashes, self._seed, self._salts, values, signatures, digests)
         return signatures, digests

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from twinsift._arrays import I64, U8, U64, offsets_of
 from twinsift._arrow import to_utf8, validity
 from twinsift._kernels.text.fold import SLACK, WINDOW
-from twinsift._kernels.text.shingle import shingle_texts
+from twinsift._kernels.text.shingle import SPARE_HASHES, shingle_texts
 from twinsift._text.fold_table import FoldTable, fold_tables
 from twinsift._text.line_breaks import without_breaks
 from twinsift._text.normalisers import Normaliser
@@ -72,7 +72,7 @@ def _shingle(data: U8, bounds: I64, table: FoldTable, unit: str, size: int) -> t
     # Room for the worst case costs nothing: memory that is never written is never allocated.
     window, folded = np.empty(WINDOW, np.uint8), np.empty(table.growth * longest + SLACK, np.uint8)
     # Arrow's allocator hands the same warm pages back, where malloc would map new ones.
-    hashes = np.frombuffer(pa.allocate_buffer(8 * most_items), np.uint64)
+    hashes = np.frombuffer(pa.allocate_buffer(8 * (most_items + SPARE_HASHES)), np.uint64)
     offsets, troubles = np.empty(count + 1, np.int64), np.empty(count, np.int64)
     table.run(
         lambda wanted: shingle_texts(

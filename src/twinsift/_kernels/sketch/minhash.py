@@ -28,7 +28,8 @@ def sign(
     documents agree in it with probability equal to their Jaccard similarity, at any length. Long
     texts leave few bins empty and short ones have few hashes, so both are cheap.
 
-    `digests[i]` identifies the whole run, in any order. `values` is scratch for the longest run.
+    `digests[i]` identifies the whole run, in any order. `values` is scratch for the longest run,
+    `LANES` more, and the bins.
     """
     bins = signatures.shape[1]
     for document in range(len(offsets) - 1):
@@ -48,9 +49,13 @@ def sign(
             padded = (count + LANES - 1) // LANES * LANES
             for at in range(count, padded):
                 values[u64(at)] = values[0]
+            empty = 0  # Listed first, since a test in the loop below is hard to predict.
             for slot in range(bins):
-                if signature[u64(slot)] == _EMPTY:
-                    signature[u64(slot)] = _least(values, padded, salts[0, slot], salts[1, slot])
+                values[u64(padded + empty)] = slot
+                empty += signature[u64(slot)] == _EMPTY
+            for at in range(padded, padded + empty):
+                slot = values[u64(at)]
+                signature[slot] = _least(values, padded, salts[0, slot], salts[1, slot])
 
 
 @inlined

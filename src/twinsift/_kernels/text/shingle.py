@@ -10,17 +10,20 @@ import numpy as np
 from twinsift._arrays import I64, U8, U64
 from twinsift._kernels.intrinsics import (
     BLOCK,
+    append_set_bits,
     bytes_equal,
     folded_product,
     i64,
     load64,
-    run_length,
     store64,
-    trailing_zeros,
+    u32,
     u64,
 )
 from twinsift._kernels.jit import inlined, kernel
 from twinsift._kernels.text.fold import fold
+
+SPARE_HASHES = 4
+"""Room that `hashes` needs after its last item."""
 
 # Each holds a byte that UTF-8 never uses, so no text cancels it to zero.
 _LEFT = u64(0x9E37FFB97F4A7C15)
@@ -70,26 +73,26 @@ def shingle_texts(
 
 @inlined
 def _hash_tokens(folded: U8, length: int, hashes: U64, total: int) -> int:
-    """Append a hash for each run of non-zero bytes. Up to 16 bytes take one multiplication."""
-    carry = u64(0)
-    for block in range(0, length, BLOCK):
+    """Append a hash for each run of non-zero bytes. Up to 16 bytes take one multiplication.
+
+    First, the place of each hash gets its token's start and end, as two uint32. The limit on a
+    document's size keeps those in range.
+    """
+    carry, edges = u64(0), 2 * total
+    for block in range(0, length + 1, BLOCK):
         inside = ~bytes_equal(folded, block, 0)
-        starts = inside & ~((inside << u64(1)) | carry)
+        edges = append_set_bits(hashes, edges, inside ^ ((inside << u64(1)) | carry), u32(block))
         carry = inside >> u64(63)
-        while starts:
-            at = block + trailing_zeros(starts)
-            starts &= starts - u64(1)
-            value = u64(0)
-            count = run_length(folded, at)
-            while count > 16:
-                value = _absorb(value, load64(folded, at), load64(folded, at + 8))
-                at += 16
-                count = run_length(folded, at)
-            low = load64(folded, at) & _LOW[u64(count)]
-            high = load64(folded, at + 8) & _HIGH[u64(count)]
-            hashes[u64(total)] = _absorb(value, low, high)
-            total += 1
-    return total
+    for token in range(total, edges >> 1):
+        at = i64(u32(hashes[u64(token)]))
+        count, value = i64(hashes[u64(token)] >> u64(32)) - at, u64(0)
+        while count > 16:
+            value = _absorb(value, load64(folded, at), load64(folded, at + 8))
+            at, count = at + 16, count - 16
+        low = load64(folded, at) & _LOW[u64(count)]
+        high = load64(folded, at + 8) & _HIGH[u64(count)]
+        hashes[u64(token)] = _absorb(value, low, high)
+    return edges >> 1
 
 
 @inlined
