@@ -102,15 +102,22 @@ def concat_batches(parts: list[pa.RecordBatch]) -> pa.RecordBatch:
     return pa.concat_tables(tables, promote_options="default").combine_chunks().to_batches()[0]
 
 
+def byte_offsets(array: pa.Array) -> I64:
+    """Where each text or binary value starts in its buffer, and where the last one ends."""
+    width = np.dtype(np.int32 if array.type in (pa.string(), pa.binary()) else np.int64)
+    offsets = np.frombuffer(
+        array.buffers()[1], width, len(array) + 1, array.offset * width.itemsize
+    )
+    return offsets.astype(np.int64, copy=False)
+
+
 def row_bytes(array: pa.Array) -> I64:
     """About how many bytes each value takes, whatever the array that it is part of."""
     kind, sizes = array.type, np.full(len(array), 8)
     if not len(array):
         return sizes
     if kind in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
-        offset = np.dtype(np.int32 if kind in (pa.string(), pa.binary()) else np.int64)
-        start = array.offset * offset.itemsize
-        sizes += np.diff(np.frombuffer(array.buffers()[1], offset, len(array) + 1, start))
+        sizes += np.diff(byte_offsets(array))
     elif isinstance(array, pa.ListArray | pa.LargeListArray):
         bounds = to_numpy(array.offsets)
         before = offsets_of(row_bytes(array.values[int(bounds[0]) : int(bounds[-1])]))

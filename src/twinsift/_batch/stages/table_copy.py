@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from twinsift._arrays import I64, offsets_of
-from twinsift._arrow import from_utf8, validity
+from twinsift._arrow import byte_offsets, from_utf8, validity
 from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter
 from twinsift._io.files.page_cache import prefetch
 from twinsift._io.read.arrow_files import ParquetPart
@@ -86,10 +86,8 @@ class UnpackedTable(TableShard):
 
 
 def _spans(texts: pa.Array, shift: int) -> I64:
-    _, positions, data = texts.buffers()
-    width = np.dtype(np.int32 if texts.type == pa.string() else np.int64)
-    offsets = np.frombuffer(positions, width, len(texts) + 1).astype(np.int64)
-    offsets += data.address + shift if data else _NULL + 1
+    data = texts.buffers()[2]
+    offsets = byte_offsets(texts) + (data.address + shift if data else _NULL + 1)
     spans = np.column_stack([offsets[:-1], offsets[1:]])
     spans[~validity(texts)] = _NULL
     return spans
