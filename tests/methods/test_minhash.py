@@ -57,7 +57,7 @@ def plain_signature(hashes, seed, salts):
     return signature
 
 
-@pytest.mark.parametrize("size", [1, 7, 32, 33, 300, 2000])
+@pytest.mark.parametrize("size", [1, 7, 8, 16, 17, 24, 32, 33, 300, 2000])
 def test_signatures_equal_their_plain_twin(size):
     method, (features, _) = minhash(seed=size), overlapping(2, size, 0, size)
     expected = [

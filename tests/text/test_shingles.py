@@ -82,6 +82,33 @@ def test_long_shingles_of_two_symbols_stay_distinct(shingle):
     assert_hashes_stand_for_shingles([gap.join(parity), gap.join(noise)], shingle)
 
 
+def folded_product(left, right):
+    return (left * right >> 64) ^ (left * right % 2**64)
+
+
+def plain_hashes(words, size):
+    left, right, items = 0x9E37FFB97F4A7C15, 0xD6E8FEB86659FD93, []
+    for word in map(str.encode, words):
+        value = 0
+        for at in range(0, len(word), 16):
+            high, low = divmod(int.from_bytes(word[at : at + 16], "little"), 2**64)
+            value = folded_product(low ^ left ^ value, high ^ right)
+        items.append(value)
+    windows = [items[at : at + size][::-1] for at in range(max(len(items) - size, 0) + 1)]
+    sums = [sum(item * 3**power for power, item in enumerate(window)) for window in windows]
+    return [folded_product(total % 2**64, left) for total in sums]
+
+
+@settings(deadline=None)
+@given(
+    st.lists(st.lists(st.text("az9я", min_size=1, max_size=40), min_size=1, max_size=40)),
+    st.sampled_from([1, 2, 5, 10, 11, 30]),
+)
+def test_word_hashes_equal_their_plain_twin(batch, size):
+    joined = pa.array([" ".join(words) for words in batch], pa.large_string())
+    assert runs(joined, f"word:{size}") == [plain_hashes(words, size) for words in batch]
+
+
 def test_slices_and_nulls_that_hide_bytes():
     whole = pa.array(["one", "two", "three", "four"], pa.large_string())
     hidden = pa.Array.from_buffers(whole.type, 4, [pa.py_buffer(b"\x0b"), *whole.buffers()[1:]])

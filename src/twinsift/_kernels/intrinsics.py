@@ -52,18 +52,19 @@ def operation(returns: Any, *takes: Any) -> Callable[[Callable[..., Any]], Any]:
     return define
 
 
-def _address(builder: Any, data: Any, at: Any, kind: Any) -> Any:
+def address(builder: Any, data: Any, at: Any, kind: Any) -> Any:
+    """For emitters: a pointer to the `kind` at `at`."""
     return builder.bitcast(builder.gep(data, [at]), kind.as_pointer())
 
 
 def read_block(builder: Any, data: Any, at: Any) -> Any:
     """For emitters: the vector of bytes at `at`."""
-    return builder.load(_address(builder, data, at, _BLOCK), align=1)
+    return builder.load(address(builder, data, at, _BLOCK), align=1)
 
 
 def write_block(builder: Any, data: Any, at: Any, block: Any) -> None:
     """For emitters: store a vector of bytes at `at`."""
-    builder.store(block, _address(builder, data, at, _BLOCK), align=1)
+    builder.store(block, address(builder, data, at, _BLOCK), align=1)
 
 
 def filled(byte: int) -> Any:
@@ -76,7 +77,8 @@ def mask_of(builder: Any, flags: Any) -> Any:
     return builder.bitcast(flags, _I64)
 
 
-def _splat(builder: Any, value: Any, lanes: int = BLOCK) -> Any:
+def splat(builder: Any, value: Any, lanes: int = BLOCK) -> Any:
+    """For emitters: a vector with `value` in each lane."""
     single = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _I32(0))
     return builder.shuffle_vector(single, single, ir.VectorType(_I32, lanes)(None))
 
@@ -84,13 +86,13 @@ def _splat(builder: Any, value: Any, lanes: int = BLOCK) -> Any:
 @operation(types.uint64, None, types.int64)
 def load64(builder: Any, data: Any, at: Any) -> Any:
     """The eight bytes at `at`."""
-    return builder.load(_address(builder, data, at, _I64), align=1)
+    return builder.load(address(builder, data, at, _I64), align=1)
 
 
 @operation(types.void, None, types.int64, types.uint64)
 def store64(builder: Any, data: Any, at: Any, value: Any) -> None:
     """Write eight bytes at `at`."""
-    builder.store(value, _address(builder, data, at, _I64), align=1)
+    builder.store(value, address(builder, data, at, _I64), align=1)
 
 
 @operation(types.void, None, types.int64, None, types.int64)
@@ -109,14 +111,14 @@ def copy_bytes(builder: Any, target: Any, to: Any, data: Any, at: Any, count: An
 def bytes_equal(builder: Any, data: Any, at: Any, byte: Any) -> Any:
     """The mask of the bytes in the block at `at` that equal `byte`."""
     block = read_block(builder, data, at)
-    return mask_of(builder, builder.icmp_unsigned("==", block, _splat(builder, byte)))
+    return mask_of(builder, builder.icmp_unsigned("==", block, splat(builder, byte)))
 
 
 @operation(types.uint64, None, types.int64, types.uint8)
 def bytes_below(builder: Any, data: Any, at: Any, byte: Any) -> Any:
     """The mask of the bytes in the block at `at` that are less than `byte`."""
     block = read_block(builder, data, at)
-    return mask_of(builder, builder.icmp_unsigned("<", block, _splat(builder, byte)))
+    return mask_of(builder, builder.icmp_unsigned("<", block, splat(builder, byte)))
 
 
 @operation(types.int64, None, types.int64, types.uint64, types.uint32)
@@ -129,12 +131,12 @@ def append_set_bits(builder: Any, target: Any, count: Any, mask: Any, base: Any)
     rows = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
     table = ir.ArrayType(eight, 256)([eight([*row, *[0] * (8 - len(row))]) for row in rows])
     positions = cgutils.global_constant(builder, builder.module.get_unique_name("bits"), table)
-    bases, values = _splat(builder, base, 8), builder.bitcast(target, _I32.as_pointer())
+    bases, values = splat(builder, base, 8), builder.bitcast(target, _I32.as_pointer())
     for first in range(0, 64, 8):
         byte = builder.and_(builder.lshr(mask, _I64(first)), _I64(0xFF))
         found = builder.load(builder.gep(positions, [_I64(0), byte]))
         found = builder.add(found, builder.add(bases, eight([first] * 8)))
-        builder.store(found, _address(builder, values, count, eight), align=4)
+        builder.store(found, address(builder, values, count, eight), align=4)
         count = builder.add(count, builder.ctpop(byte))
     return count
 

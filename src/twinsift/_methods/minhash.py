@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from twinsift._arrays import U32, U64, offsets_of
-from twinsift._kernels.sketch.minhash import LANES, band_keys, sign
+from twinsift._kernels.sketch.minhash import MINIMUM_STEP, band_keys, sign
 from twinsift._methods.features import set_features
 from twinsift._methods.method import Features, Keys, Method, Statistics
 from twinsift._methods.settings import MatchSettings
@@ -42,8 +42,9 @@ class MinHash(Method):
 
     def _sign(self, features: Features) -> tuple[U32, U64]:
         offsets, bins = features.offsets, self._salts.shape[1]
-        values = np.empty((offsets[1:] - offsets[:-1]).max(initial=0) + LANES + bins, np.uint32)
+        longest = (offsets[1:] - offsets[:-1]).max(initial=0)
+        scratch = np.empty((2, longest + MINIMUM_STEP + bins), np.uint32)
         signatures = np.empty((len(features), bins), np.uint32)
         digests = np.empty(len(features), np.uint64)
-        sign(offsets, features.hashes, self._seed, self._salts, values, signatures, digests)
+        sign(offsets, features.hashes, self._seed, self._salts, scratch, signatures, digests)
         return signatures, digests

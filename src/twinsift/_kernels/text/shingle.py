@@ -5,8 +5,6 @@ Stores keep keys made from these hashes: a change in any value needs a new `KEY_
 
 from typing import Any
 
-import numpy as np
-
 from twinsift._arrays import I64, U8, U64
 from twinsift._kernels.intrinsics import (
     BLOCK,
@@ -20,17 +18,27 @@ from twinsift._kernels.intrinsics import (
     u64,
 )
 from twinsift._kernels.jit import inlined, kernel
+from twinsift._kernels.lanes import (
+    LANES,
+    above,
+    any_lane,
+    bytes_before,
+    each,
+    folded_products,
+    gather_pairs,
+    load_lanes,
+    store_lanes,
+)
 from twinsift._kernels.text.fold import fold
 
-SPARE_HASHES = 4
+SPARE_HASHES = 2 * LANES
 """Room that `hashes` needs after its last item."""
 
 # Each holds a byte that UTF-8 never uses, so no text cancels it to zero.
 _LEFT = u64(0x9E37FFB97F4A7C15)
 _RIGHT = u64(0xD6E8FEB86659FD93)
-# The two words of a mask of the first n of 16 bytes.
-_LOW = np.array([256 ** min(n, 8) - 1 for n in range(17)], np.uint64)
-_HIGH = np.array([256 ** max(n - 8, 0) - 1 for n in range(17)], np.uint64)
+_LONGEST_SUMMED = 10
+"""Up to this size, summing each window in vectors is faster than rolling one into the next."""
 
 
 @kernel
@@ -66,7 +74,7 @@ def shingle_texts(
                 end = _hash_characters(folded, length, hashes, total)
             else:
                 end = _hash_tokens(folded, length, hashes, total)
-            total = _roll(hashes, total, end, size)
+            total = _hash_windows(hashes, total, end, size)
         offsets[text + 1] = total
     return worst
 
@@ -83,21 +91,31 @@ def _hash_tokens(folded: U8, length: int, hashes: U64, total: int) -> int:
         inside = ~bytes_equal(folded, block, 0)
         edges = append_set_bits(hashes, edges, inside ^ ((inside << u64(1)) | carry), u32(block))
         carry = inside >> u64(63)
-    for token in range(total, edges >> 1):
-        at = i64(u32(hashes[u64(token)]))
-        count, value = i64(hashes[u64(token)] >> u64(32)) - at, u64(0)
-        while count > 16:
-            value = _absorb(value, load64(folded, at), load64(folded, at + 8))
-            at, count = at + 16, count - 16
-        low = load64(folded, at) & _LOW[u64(count)]
-        high = load64(folded, at + 8) & _HIGH[u64(count)]
-        hashes[u64(token)] = _absorb(value, low, high)
-    return edges >> 1
+    end = edges >> 1
+    store_lanes(hashes, end, each(0))
+    for first in range(total, end, LANES):
+        spans, values = load_lanes(hashes, first), each(0)
+        counts = (spans >> 32) - (spans & 0xFFFFFFFF)
+        while any_lane(above(counts, 16)):
+            longer = above(counts, 16)
+            low, high = gather_pairs(folded, hashes, first)
+            values = values ^ ((values ^ _absorb_lanes(values, low, high)) & longer)
+            spans, counts = spans + (longer & 16), counts - (longer & 16)
+            store_lanes(hashes, first, spans)
+        low, high = gather_pairs(folded, hashes, first)
+        low, high = bytes_before(low, counts, 0), bytes_before(high, counts, 8)
+        store_lanes(hashes, first, _absorb_lanes(values, low, high))
+    return end
 
 
 @inlined
 def _absorb(value: Any, low: Any, high: Any) -> Any:
     return folded_product(low ^ _LEFT ^ value, high ^ _RIGHT)
+
+
+@inlined
+def _absorb_lanes(values: Any, low: Any, high: Any) -> Any:
+    return folded_products(low ^ _LEFT ^ values, high ^ _RIGHT)
 
 
 @inlined
@@ -108,7 +126,7 @@ def _hash_characters(folded: U8, length: int, hashes: U64, total: int) -> int:
         lead = folded[u64(at)]
         width = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
         if lead or (total > first and folded[u64(at + 1)]):
-            character = load64(folded, at) & _LOW[u64(width)]
+            character = load64(folded, at) & u64((1 << 8 * width) - 1)
             hashes[u64(total)] = _absorb(u64(0), character, u64(0))
             total += 1
         at += width
@@ -116,25 +134,44 @@ def _hash_characters(folded: U8, length: int, hashes: U64, total: int) -> int:
 
 
 @inlined
-def _roll(hashes: U64, start: int, end: int, size: int) -> int:
+def _hash_windows(hashes: U64, start: int, end: int, size: int) -> int:
     """Replace the item hashes in [start, end) by the hashes of their windows of `size`.
 
     A window is a polynomial in 3. Items are already random, so the base only has to tell
-    positions apart, and a small one keeps the chain from one window to the next short.
+    positions apart, and a small one needs no multiplication.
     """
     if end == start:
         return end
     size = min(size, end - start)
+    if size <= _LONGEST_SUMMED:
+        _sum_windows(hashes, start, end - size + 1, size)
+    else:
+        _roll_windows(hashes, start, end - size + 1, size)
+    return end - size + 1
+
+
+@inlined
+def _sum_windows(hashes: U64, start: int, end: int, size: int) -> None:
+    for first in range(start, end, 2 * LANES):
+        left, right = load_lanes(hashes, first), load_lanes(hashes, first + LANES)
+        for at in range(first + 1, first + size):
+            left = left * 3 + load_lanes(hashes, at)
+            right = right * 3 + load_lanes(hashes, at + LANES)
+        store_lanes(hashes, first, folded_products(left, each(_LEFT)))
+        store_lanes(hashes, first + LANES, folded_products(right, each(_LEFT)))
+
+
+@inlined
+def _roll_windows(hashes: U64, start: int, end: int, size: int) -> None:
     value, leaving = u64(0), u64(3)
     for at in range(start, start + size - 1):
         value = value * u64(3) + hashes[u64(at)]
         leaving *= u64(3)
     oldest = u64(0)
-    for at in range(start, end - size + 1):
+    for at in range(start, end):
         value = value * u64(3) + (hashes[u64(at + size - 1)] - oldest * leaving)
         oldest = hashes[u64(at)]
         hashes[u64(at)] = folded_product(value, _LEFT)
-    return end - size + 1
 
 
 @kernel
