@@ -106,7 +106,14 @@ def dedup(
                     added = partial(removals.added_columns, annotate, cluster_size)
                     written = _all_documents if annotate else removals.kept_among
                     columns = added if annotate or cluster_size else None
-                    write_output(found, plan, written, columns, last=not (sample or page))
+                    write_output(
+                        found,
+                        plan,
+                        written,
+                        columns,
+                        last=not (sample or page),
+                        last_of_catalog=not group_by,
+                    )
                 summary = _summary(found, removals) | {"keep": str(order), "linkage": linking}
                 if group_by:
                     from twinsift._batch.sources import copying_table

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import xxhash
 
-from twinsift._arrays import I32, I64, U64
+from twinsift._arrays import I32, U64
 from twinsift._batch.catalog import Catalog, read_column
 from twinsift._batch.job import Job
 from twinsift._batch.keep import Keep
@@ -31,6 +31,7 @@ from twinsift._batch.stages.gather import (
 from twinsift._batch.stages.group import Groups
 from twinsift._batch.stages.match import Group, Matcher
 from twinsift._batch.stages.order import visiting_order
+from twinsift._batch.stages.origins import Origins
 from twinsift._batch.stages.prepare import prepare_method
 from twinsift._batch.stages.sketch import sketch_shard
 from twinsift._batch.stages.survey import near_miss_stride
@@ -228,16 +229,13 @@ class _Stages:
     ) -> tuple[Iterator[ContentLocations], Gathered]:
         """Note where seekable inputs have each candidate, and gather the others."""
         order, numbers = groups.documents.argsort(), groups.numbers
-        origins = np.full(len(order), GATHERED, np.int32)
-        spans: I64 = np.empty((len(order), 2), np.int64)
+        origins = Origins(groups)
         calls, weights, shards = [], [], []
-        fetchers: dict[tuple[int, str], int] = {}
         needs_content = self.method.get().scores_content or self.method.get().guards
         for at, part, local in catalog.by_shard(groups.documents[order]) if needs_content else ():
             chosen, shard = order[part], catalog.shards[at]
             if isinstance(shard, SeekableShard):
-                origins[chosen] = fetchers.setdefault((catalog.files[at], shard.fetched_file), at)
-                spans[chosen] = catalog.sketched[at].read("spans")[local]
+                origins.note(shard, chosen, catalog.sketched[at].read("spans")[local])
             else:
                 places = (chosen - groups.bounds[numbers[chosen]]).astype(np.int32)
                 name = f"gather-{layout}-{catalog.sketched[at].name}"
@@ -248,19 +246,11 @@ class _Stages:
         gathered = []
         if calls:
             if not any(self.workspace.folder.has(call[0]) for call in calls):
-                self.workspace.require_room(int(sizes[groups.documents[origins == GATHERED]].sum()))
+                copied = groups.documents[origins.origins == GATHERED]
+                self.workspace.require_room(int(sizes[copied].sum()))
             gathered = self._run("Gathering candidates", calls, weights)
-
-        def content_locations(group: int) -> ContentLocations:
-            part = slice(*groups.bounds[group : group + 2])
-            names = f"content {group}", f"places {group}"
-            files = [work.only(*names) for work in gathered if work.parts(names[0])]
-            seekable = np.flatnonzero(np.bincount(origins[part] - GATHERED)[1:]).tolist()
-            inputs = {at: cast(SeekableShard, catalog.shards[at]) for at in seekable}
-            return ContentLocations(group, origins[part], spans[part], inputs, files)
-
         copies = Gathered(groups, dict(zip(shards, gathered, strict=True)))
-        return map(content_locations, range(len(groups))), copies
+        return (origins.of_group(group, gathered) for group in range(len(groups))), copies
 
     def _run(
         self, name: str, calls: Iterable[tuple[Any, ...]], weights: list[int]

@@ -1,7 +1,7 @@
 """Shards: the parts of an input that one task reads, as batches of documents."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Protocol
 
@@ -24,6 +24,7 @@ from twinsift._io.columns.cells import (
 from twinsift._io.columns.schemas import common_schema, typed_column
 from twinsift._io.columns.selection import ColumnSelection, record_fields
 from twinsift._io.files.locations import StoredFile
+from twinsift._io.files.scattered_rows import FetchedRows, scattered_rows
 from twinsift._io.files.text_files import OversizedRowError
 from twinsift._io.limits import TOO_LARGE
 from twinsift._settings.read import ReadSettings, guarded_name
@@ -312,13 +313,23 @@ class SeekableShard(Shard):
     """A shard whose input gives up single documents cheaply."""
 
     @property
-    def fetched_file(self) -> str:
-        """The shards of one `source` that agree in this can fetch each other's documents."""
-        return self.name
+    @abstractmethod
+    def fetched_file(self) -> StoredFile:
+        """The local file that `Batch.spans` are in."""
+
+    @property
+    def row_layout(self) -> Hashable:
+        """Shards that agree in this can give the content of each other's rows."""
+        return type(self), self.settings, self.wanted, tuple(self._wanted_partition())
 
     @abstractmethod
+    def content_of(self, rows: FetchedRows) -> pa.RecordBatch:
+        """`Batch.content` of these documents."""
+
     def fetch(self, spans: I64) -> pa.RecordBatch:
         """`Batch.content` of the documents at `spans`, in order."""
+        with scattered_rows([self.fetched_file], np.zeros(len(spans), np.int64), spans) as rows:
+            return self.content_of(rows.read(np.arange(len(spans))))
 
 
 def fields_of(instance: Any, kind: Any) -> dict[str, Any]:

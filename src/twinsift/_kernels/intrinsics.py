@@ -159,11 +159,3 @@ def folded_product(builder: Any, left: Any, right: Any) -> Any:
     product = builder.mul(builder.zext(left, _I128), builder.zext(right, _I128))
     high = builder.lshr(product, ir.Constant(_I128, 64))
     return builder.xor(builder.trunc(product, _I64), builder.trunc(high, _I64))
-
-
-@operation(types.int64, types.int32, None, types.int64, types.int64, types.int64)
-def pread(builder: Any, file: Any, target: Any, to: Any, count: Any, position: Any) -> Any:
-    """POSIX pread into `target[to:]`: the bytes read, or -1."""
-    kind = ir.FunctionType(_I64, [_I32, _I8.as_pointer(), _I64, _I64])
-    function = cgutils.get_or_insert_function(builder.module, kind, "pread")
-    return builder.call(function, [file, builder.gep(target, [to]), count, position])

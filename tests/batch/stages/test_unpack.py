@@ -108,14 +108,15 @@ def test_a_run_resumes_with_another_kind_of_copy(tmp_path, monkeypatch, decoded,
 
 
 @pytest.mark.usefixtures("either_copy")
-@pytest.mark.parametrize("later", [{}, {"audit": 50}, {"report": "run.html"}])
-def test_copies_go_once_written_unless_they_are_read_again(tmp_path, monkeypatch, later):
+@pytest.mark.parametrize("later", [{}, {"audit": 50}, {"report": "run.html"}, {"group_by": "id"}])
+def test_work_files_go_once_written_unless_they_are_read_again(tmp_path, monkeypatch, later):
     monkeypatch.chdir(tmp_path)
     left, remove = [], Folder.remove
     monkeypatch.setattr(Folder, "remove", lambda f: left.extend(os.listdir(str(f))) or remove(f))
     twinsift.dedup(write_shards(tmp_path / "data"), output="clean/", **later, **EXACTLY)
     assert read_shards(tmp_path / "clean") == kept_by_shard()
-    assert any(name.startswith("unpack") for name in left) == bool(later)
+    assert any(name.startswith("unpack") for name in left) == bool(later.keys() - {"group_by"})
+    assert any(name.startswith("sketch") for name in left) == bool(later)
 
 
 @pytest.mark.parametrize("ending", ["", "\r", "\r\n"])

@@ -1,26 +1,40 @@
 import os
+import threading
 
-import numpy as np
 import pytest
 
-from twinsift._io.files.locations import StoredFile
-from twinsift._io.files.text_files import TextFile
+from twinsift._io.files import page_cache
+from twinsift._io.files.page_cache import BackgroundWriteBehindFile
+
+MEBIBYTE = bytes(range(256)) * 4096
 
 
-@pytest.mark.parametrize(("fault", "asked"), [(None, 0), (BlockingIOError, 50), (OSError, 0)])
-def test_scattered_rows_are_asked_for_together_only_if_they_are_not_cached(
-    tmp_path, monkeypatch, fault, asked
-):
-    def probe(*_):
-        if fault:
-            raise fault
+@pytest.fixture
+def slow_disk(monkeypatch):
+    """Advice from other threads waits until the test ends. Gives who advised, and those threads."""
+    free, advised, main = threading.Event(), [], threading.current_thread()
 
-    lines = [b"line %03d\n" % n for n in range(100)]
-    (path := tmp_path / "a.txt").write_bytes(b"".join(lines))
-    spans, advised = [(9 * n, 9 * n + 9) for n in range(0, 100, 2)], []
-    monkeypatch.setattr(os, "preadv", probe)
-    monkeypatch.setattr(
-        os, "posix_fadvise", lambda _, at, size, __: advised.append((at, at + size))
-    )
-    buffer, length = TextFile.of(StoredFile.at(str(path)), None).lines_at(np.array(spans))
-    assert (buffer[:length], advised) == (b"".join(lines[::2]), spans[:asked])
+    def advise(descriptor, *_):
+        advised.append(own := threading.current_thread())
+        if own is not main:
+            free.wait()
+        os.fstat(descriptor)
+
+    monkeypatch.setattr(os, "posix_fadvise", advise, raising=False)
+    monkeypatch.setattr(page_cache, "_background_threads", threading.Semaphore(2))
+    before = set(threading.enumerate())
+    yield advised, lambda: set(threading.enumerate()) - before
+    free.set()
+    for thread in set(threading.enumerate()) - before:
+        thread.join()
+
+
+def test_a_few_large_files_close_without_waiting_for_the_disk(tmp_path, slow_disk):
+    advised, waiting = slow_disk
+    for number, size in enumerate([1, 5, 5, 5]):
+        with BackgroundWriteBehindFile(str(path := tmp_path / str(number))) as file:
+            for _ in range(size):
+                file.write(MEBIBYTE)
+        assert path.read_bytes() == MEBIBYTE * size
+    assert len(waiting()) == 2
+    assert advised.count(threading.current_thread()) == 2

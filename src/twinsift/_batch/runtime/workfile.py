@@ -26,6 +26,7 @@ from twinsift._io.files import locations
 from twinsift.errors import ResourceError
 
 _REMOVERS = 4
+_QUICKLY_FREED_BYTES = 1 << 18
 _TRAILER = struct.Struct("<QQ")
 _CHECK_BYTES = 8 << 20
 
@@ -75,9 +76,10 @@ class Folder:
         return None if locations.is_url(self.location) else shutil.disk_usage(self.location).free
 
     def discard(self, name: str) -> None:
-        """Remove a file. A local one's space is freed on another thread, when it is closed."""
+        """Remove a file. A large one's space is freed on another thread, when it is closed."""
         with suppress(OSError):
-            held = self.open(name) if self.on_disk else None
+            large = self.on_disk and os.path.getsize(f"{self}/{name}") > _QUICKLY_FREED_BYTES
+            held = self.open(name) if large else None
             locations.remove(f"{self}/{name}")
             if held:
                 threading.Thread(target=held.close).start()
@@ -140,6 +142,9 @@ class WorkFile:
         with self.open() as reader:
             parts = [reader.read(name, part) for part in self.parts(name)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def stored(self) -> locations.StoredFile:
+        return locations.StoredFile.at(f"{self.folder}/{self.name}")
 
     def cut_short(self) -> ResourceError:
         return ResourceError(

@@ -23,6 +23,8 @@ from twinsift._batch.job import batches
 from twinsift._batch.runtime.executor import Runner, tick
 from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter
 from twinsift._batch.stages.group import Groups
+from twinsift._io.files.locations import StoredFile
+from twinsift._io.files.scattered_rows import ScatteredRows, scattered_rows
 from twinsift._io.read.arrow_table import TableShard
 from twinsift._io.read.jsonl import JsonLines
 from twinsift._io.shard import SeekableShard, Shard
@@ -94,8 +96,12 @@ class ContentLocations:
     group: int
     origins: I32
     """For each document, its key in `inputs`, or GATHERED."""
-    spans: I64
     inputs: Mapping[int, SeekableShard]
+    """A shard for each layout of rows."""
+    files: Sequence[StoredFile]
+    file_numbers: I64
+    spans: I64
+    """For each document that was not gathered: which of `files` holds it, and where."""
     gathered: Sequence[WorkFile]
 
     @contextmanager
@@ -108,17 +114,22 @@ class ContentLocations:
                 made = tempfile.TemporaryDirectory(prefix="twinsift-", dir=scratch)
                 return Path(cleanup.enter_context(made))
 
-            yield Contents(self, memory_bytes, folder)
+            rows = cleanup.enter_context(scattered_rows(self.files, self.file_numbers, self.spans))
+            yield Contents(self, rows, memory_bytes, folder)
 
 
 class Contents:
     """Random access to one group's content."""
 
     def __init__(
-        self, where: ContentLocations, memory_bytes: int, folder: Callable[[], Path]
+        self,
+        where: ContentLocations,
+        scattered: ScatteredRows,
+        memory_bytes: int,
+        folder: Callable[[], Path],
     ) -> None:
-        self._where = where
-        # A fetch has a fixed cost. So from several inputs, all is fetched at once if it fits.
+        self._where, self._scattered = where, scattered
+        # A fetch has a fixed cost. So with several layouts, all is fetched at once if it fits.
         stored = int(np.diff(where.spans[where.origins >= 0]).sum())
         at_once = len(where.inputs) > 1 and stored <= memory_bytes
         self._blocks: list[pa.RecordBatch | Path] = []
@@ -162,7 +173,10 @@ class Contents:
 
     def _read_from(self, origin: int, places: I64) -> pa.RecordBatch:
         if origin >= 0:
-            return self._where.inputs[origin].fetch(self._where.spans[places])
+            content = self._where.inputs[origin].content_of(self._scattered.read(places))
+            if len(content) != len(places):
+                raise self._where.inputs[origin].fetched_file.changed()
+            return content
         block, rows = self._blocks[~origin], from_numpy(self._rows[places])
         if not isinstance(block, Path):
             return block.take(rows)

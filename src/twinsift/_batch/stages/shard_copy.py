@@ -13,7 +13,6 @@ from twinsift._batch.runtime.executor import tick
 from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter
 from twinsift._batch.runtime.workspace import Workspace
 from twinsift._batch.stages.table_copy import append_table, table_parts, tables_in
-from twinsift._io.files.locations import StoredFile
 from twinsift._io.files.text_files import TextFile, Window, streamed_window
 from twinsift._io.read.arrow_files import ParquetPart
 from twinsift._io.read.csv import Delimited, delimited_shards
@@ -146,9 +145,8 @@ def _append_text(writer: WorkFileWriter, chunk: tuple[bytes, int]) -> None:
 
 
 def _text_in(work: WorkFile, name: str) -> TextFile:
-    found = StoredFile.at(f"{work.folder}/{work.name}")
     size, cached = work.stats.get("bytes", 0), work.folder.cached
-    return TextFile(replace(found, name=name, size=size, cached=cached), None, None)
+    return TextFile(replace(work.stored(), name=name, size=size, cached=cached), None, None)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import pyarrow as pa
 from twinsift._arrays import I64, offsets_of
 from twinsift._arrow import byte_offsets, from_utf8, validity
 from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter
-from twinsift._io.files.page_cache import prefetch
+from twinsift._io.files.locations import StoredFile
+from twinsift._io.files.scattered_rows import FetchedRows
 from twinsift._io.read.arrow_files import ParquetPart
 from twinsift._io.read.arrow_table import TableShard
 from twinsift._io.shard import SHARD_BYTES, SeekableShard, Shard, fields_of
-from twinsift._kernels.scan.pread import read_spans
 
 _NULL = 0
 """The position of a null. No text lies there, since a batch starts with its schema."""
@@ -37,8 +37,11 @@ def table_parts(shard: ParquetPart, work: WorkFile) -> list[Shard]:
     cuts = np.flatnonzero(np.diff(sizes[:-1] // (2 * SHARD_BYTES), prepend=-1)).tolist()
     with work.open() as reader:
         text = _plain_text_column(shard, pa.ipc.open_stream(reader.file).schema)
-    kind = SeekableTable if text and work.folder.on_disk and work.folder.cached else UnpackedTable
-    whole = kind(**fields_of(shard, TableShard), work=work, columns=shard.schema(), text=text)
+    whole = UnpackedTable(
+        **fields_of(shard, TableShard), work=work, columns=shard.schema(), text=text
+    )
+    if text and work.folder.on_disk and work.folder.cached:
+        whole = SeekableTable(**fields_of(whole, UnpackedTable), stored=work.stored())
     return [
         replace(
             whole,
@@ -93,21 +96,18 @@ def _spans(texts: pa.Array, shift: int) -> I64:
     return spans
 
 
+@dataclass(frozen=True, kw_only=True)
 class SeekableTable(UnpackedTable, SeekableShard):
     """Its copy is in the page cache, and holds each document as one run of bytes."""
 
-    @property
-    def fetched_file(self) -> str:
-        return self.work.name
+    stored: StoredFile
 
-    def fetch(self, spans: I64) -> pa.RecordBatch:
-        spans = np.array(spans, np.int64, order="C")
-        offsets = offsets_of(spans[:, 1] - spans[:, 0])
-        data = np.frombuffer(pa.allocate_buffer(offsets[-1]), np.uint8)
-        with self.work.open() as reader:
-            prefetch(reader.file.fileno(), spans)
-            if not read_spans(reader.file.fileno(), spans, data):
-                raise self.work.cut_short()
-        valid = spans[:, 0] != _NULL
-        texts = from_utf8(offsets, data, None if valid.all() else valid)
+    @property
+    def fetched_file(self) -> StoredFile:
+        return self.stored
+
+    def content_of(self, rows: FetchedRows) -> pa.RecordBatch:
+        valid = rows.spans[:, 0] != _NULL
+        data = np.frombuffer(rows.buffer, np.uint8)
+        texts = from_utf8(rows.offsets, data, None if valid.all() else valid)
         return pa.RecordBatch.from_arrays([texts], ["text"])

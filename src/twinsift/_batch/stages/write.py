@@ -17,6 +17,7 @@ from twinsift._arrays import Bools
 from twinsift._batch.catalog import CataloguedRun
 from twinsift._batch.removals import AddedColumns
 from twinsift._batch.runtime.executor import Task, threads, tick
+from twinsift._batch.runtime.workfile import Folder
 from twinsift._batch.runtime.workspace import Workspace, digest
 from twinsift._batch.stages.unpack import copy_name
 from twinsift._io.files import locations
@@ -46,11 +47,13 @@ def write_output(
     added: Columns | None,
     *,
     last: bool,
+    last_of_catalog: bool = False,
     deletions: ShardDeletions | None = None,
 ) -> None:
     """Write the documents that `keep` marks, with any `added` columns and `deletions`.
 
-    `last` says that nothing will read the shards afterwards.
+    `last` says that nothing will read the shards afterwards, and `last_of_catalog` says the same
+    of the catalog's work files.
     """
     job, stage = found.job, _Write(found, plan, keep, added, deletions)
     sizes = [stage.size(file.shards) for file in plan.files]
@@ -62,8 +65,9 @@ def write_output(
         for at in order:
             share = max(1, math.ceil(job.budget.workers * sizes[at] / total))
             write = stage.task(plan.files[at], schema, share)
-            if last and not job.resources.work_dir:  # A run that may resume keeps its copies.
-                write = partial(_write_and_discard, write, found, plan.files[at].shards)
+            if last and not job.resources.work_dir:  # A run that may resume keeps its work files.
+                spent = stage.work_names(plan.files[at].shards, last_of_catalog)
+                write = partial(_write_and_discard, write, found.workspace.folder, spent)
             yield write
         for shards, destinations in plan.documents:
             yield partial(_copy_documents, stage.unpacked(shards), destinations)
@@ -131,6 +135,12 @@ class _Write:
             for work in [catalog.sketched[at]]
         ]
 
+    def work_names(self, shards: range, with_catalog: bool) -> list[str]:
+        """Of the copies of these shards, and perhaps of their files in the catalog."""
+        names = [copy_name(len(self.found.job.reference_shards) + at) for at in shards]
+        places = self._places(shards) if with_catalog else ()
+        return names + [self.found.catalog.sketched[at].name for at in places]
+
     def _as_given(self, shards: range, parts: list[KeptRows], kind: str) -> list[KeptRows]:
         """Text that has to be parsed is read from the input and not from a copy. Types are inferred
         block by block, and must not depend on whether there was room for a copy."""
@@ -153,11 +163,11 @@ class _Write:
         return range(*self.found.catalog.cuts[[shards.start, shards.stop]].tolist())
 
 
-def _write_and_discard(write: Task[None], found: CataloguedRun, shards: range) -> None:
-    """Unpacked copies that go early are freed beside other work, and need never reach the disk."""
+def _write_and_discard(write: Task[None], folder: Folder, names: list[str]) -> None:
+    """Work files that go early are freed beside other work, and may never reach the disk."""
     write()
-    for at in shards:
-        found.workspace.folder.discard(copy_name(len(found.job.reference_shards) + at))
+    for name in names:
+        folder.discard(name)
 
 
 def _write_once(

@@ -366,6 +366,10 @@ class StoredFile:
                 raise self.changed()
             yield cast(io.BufferedReader, file)
 
+    def require_unchanged(self) -> None:
+        if StoredFile.at(self.location).version != self.version:
+            raise self.changed()
+
     def changed(self) -> InputError:
         return InputError(f"{self.name} changed while it was being read. Run again on a copy.")
 

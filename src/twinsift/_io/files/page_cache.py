@@ -1,15 +1,15 @@
-"""Telling the page cache how large files are used: once from end to end, or in scattered parts."""
+"""Telling the page cache how large files are used: once, from end to end."""
 
 import io
 import os
+import threading
 from typing import Any, BinaryIO
 
-from twinsift._arrays import I64
-
 _WRITE_BEHIND_BYTES = 4 << 20
-_PROBED_SPANS = 8
+_BACKGROUND_BYTES = 128 << 20
 _DROPPED_BYTES = 2 << 20
 """Linux caches a file in blocks of up to this size, and drops only whole ones."""
+_background_threads = threading.Semaphore(16)
 
 
 class WriteBehindFile(io.FileIO):
@@ -19,6 +19,8 @@ class WriteBehindFile(io.FileIO):
     when asked to sync.
     """
 
+    _step_bytes = _WRITE_BEHIND_BYTES
+
     def __init__(self, path: str) -> None:
         super().__init__(path, "wb")
         self._waiting = 0
@@ -26,7 +28,7 @@ class WriteBehindFile(io.FileIO):
     def write(self, data: Any) -> int:
         count = super().write(data)
         self._waiting += count
-        if self._waiting >= _WRITE_BEHIND_BYTES:
+        if self._waiting >= self._step_bytes:
             self._start_writing()
         return count
 
@@ -37,7 +39,33 @@ class WriteBehindFile(io.FileIO):
 
     def _start_writing(self) -> None:
         self._waiting = 0
-        _drop(self, 0, 0)
+        _drop(self.fileno(), 0, 0)
+
+
+class BackgroundWriteBehindFile(WriteBehindFile):
+    """For a writer that is slower than the disk, and so should never wait for it.
+
+    Starting to write can take a second on a busy disk, and holds up further writes to the file.
+    So it is done seldom, and on another thread.
+    """
+
+    _step_bytes = _BACKGROUND_BYTES
+
+    def _start_writing(self) -> None:
+        if self._waiting >= _WRITE_BEHIND_BYTES and _background_threads.acquire(blocking=False):
+            self._waiting = 0
+            own = os.dup(self.fileno()), _background_threads
+            threading.Thread(target=_drop_and_close, args=own).start()
+        else:
+            super()._start_writing()
+
+
+def _drop_and_close(descriptor: int, threads: threading.Semaphore) -> None:
+    try:
+        _drop(descriptor, 0, 0)
+    finally:
+        os.close(descriptor)
+        threads.release()
 
 
 class DropBehindFile(io.FileIO):
@@ -48,7 +76,7 @@ class DropBehindFile(io.FileIO):
         count = super().readinto(buffer)
         first, last = start // _DROPPED_BYTES, (start + count) // _DROPPED_BYTES
         if last > first:
-            _drop(self, first * _DROPPED_BYTES, (last - first) * _DROPPED_BYTES)
+            _drop(self.fileno(), first * _DROPPED_BYTES, (last - first) * _DROPPED_BYTES)
         return count
 
 
@@ -59,24 +87,7 @@ def open_uncached(path: str, mode: str) -> BinaryIO:
     return io.BufferedWriter(WriteBehindFile(path))
 
 
-def prefetch(descriptor: int, spans: I64) -> None:
-    """Have the disk read these byte ranges together, unless they seem to be in the cache.
-
-    Read one at a time, each would wait for the disk alone.
-    """
-    if not hasattr(os, "RWF_NOWAIT") or len(spans) <= _PROBED_SPANS:
-        return
-    try:
-        for start in spans[:: len(spans) // _PROBED_SPANS, 0].tolist():
-            os.preadv(descriptor, [bytearray(1)], start, os.RWF_NOWAIT)
-    except BlockingIOError:
-        for start, end in spans.tolist():
-            os.posix_fadvise(descriptor, start, end - start, os.POSIX_FADV_WILLNEED)
-    except OSError:
-        pass  # This file system cannot tell. The reads that follow report any real fault.
-
-
-def _drop(file: io.FileIO, start: int, size: int) -> None:
+def _drop(descriptor: int, start: int, size: int) -> None:
     """Pages that are not yet on the disk start for it instead. A size of 0 means to the end."""
     if hasattr(os, "posix_fadvise"):
-        os.posix_fadvise(file.fileno(), start, size, os.POSIX_FADV_DONTNEED)
+        os.posix_fadvise(descriptor, start, size, os.POSIX_FADV_DONTNEED)

@@ -13,7 +13,6 @@ import numpy as np
 from twinsift._arrays import I64
 from twinsift._io.files.compression import codec_of, unpacked_chunks
 from twinsift._io.files.locations import StoredFile, is_url
-from twinsift._io.files.page_cache import prefetch
 from twinsift._io.limits import MAX_DOCUMENT_BYTES
 from twinsift.errors import InputError
 
@@ -167,19 +166,6 @@ class TextFile:
         with self.stored.open() as file:
             for chunk in self._as_utf8(unpacked_chunks(file, self.codec, self.stored.name)):
                 yield chunk, file.tell()
-
-    def lines_at(self, spans: I64) -> tuple[bytearray, int]:
-        """The rows at these byte ranges, each ending in a line feed: a buffer and its length."""
-        from twinsift._kernels.scan.pread import read_lines
-
-        spans = np.array(spans, np.int64, order="C").reshape(-1, 2)
-        buffer = bytearray(int((spans[:, 1] - spans[:, 0] + 1).sum()) + PADDING)
-        with self.stored.open() as file:
-            prefetch(file.fileno(), spans)
-            length = read_lines(file.fileno(), spans, np.frombuffer(buffer, np.uint8))
-        if length < 0:
-            raise self.stored.changed()
-        return buffer, length
 
     def _as_utf8(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         if self.encoding is None:

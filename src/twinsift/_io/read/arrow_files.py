@@ -100,12 +100,16 @@ def parquet_shards(
             file=file,
             groups=run,
             page_codec=codec,
-            batch_rows=min(
-                most, 1 + count * widened(BATCH_BYTES, unpacked, count) // max(unpacked, 1)
-            ),
+            batch_rows=min(most, _batch_rows(counts[run.start : run.stop], unpacked)),
         )
         for run, first_row, count, unpacked, stored in _runs(sizes, counts, file.size)
     ]
+
+
+def _batch_rows(counts: Sequence[int], unpacked: int) -> int:
+    """For row groups of these counts. Arrow copies a batch again if it spans two large ones."""
+    rows = 1 + sum(counts) * widened(BATCH_BYTES, unpacked, sum(counts)) // max(unpacked, 1)
+    return counts[0] if counts and rows // 2 < counts[0] < rows else rows
 
 
 def _page_codec(group: Any) -> str:

@@ -2,7 +2,7 @@
 
 import codecs
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +20,8 @@ from twinsift._io.columns.selection import (
     header_columns,
     likeliest_header,
 )
+from twinsift._io.files.locations import StoredFile
+from twinsift._io.files.scattered_rows import FetchedRows
 from twinsift._io.files.text_files import PADDING, OversizedRowError, TextFile, Window, is_utf8
 from twinsift._io.read.tsv_quoting import QuoteCounts
 from twinsift._io.shard import SHARD_BYTES, Block, SeekableShard, Shard, WrittenRows, oversized
@@ -317,7 +319,14 @@ class Delimited(Shard):
 class SeekableDelimited(Delimited, SeekableShard):
     """A part of a plain local file."""
 
-    def fetch(self, spans: I64) -> pa.RecordBatch:
-        buffer, length = self.file.lines_at(spans)
-        rows, _, _ = _split(buffer, length, True, self.dialect, len(spans))
-        return self.content(self._block(rows, {}))
+    @property
+    def fetched_file(self) -> StoredFile:
+        return self.file.stored
+
+    @property
+    def row_layout(self) -> Hashable:
+        return super().row_layout, self.dialect.layout, tuple(self.places.items())
+
+    def content_of(self, rows: FetchedRows) -> pa.RecordBatch:
+        records, _, _ = _split(*rows.as_lines(), True, self.dialect, len(rows.spans))
+        return self.content(self._block(records, {}))

@@ -4,7 +4,7 @@ import codecs
 import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -105,7 +105,9 @@ class JsonLines(LineShard):
 
 
 class SeekableJsonLines(JsonLines, SeekableLines):
-    pass
+    @property
+    def row_layout(self) -> Hashable:
+        return super().row_layout, tuple(self.paths.items())
 
 
 def jsonl_shards(

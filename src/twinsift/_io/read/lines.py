@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from twinsift._arrays import I64
 from twinsift._io.columns.selection import ColumnSelection
+from twinsift._io.files.locations import StoredFile
+from twinsift._io.files.scattered_rows import FetchedRows
 from twinsift._io.files.text_files import TextFile, Window
 from twinsift._io.limits import MAX_DOCUMENT_BYTES
 from twinsift._io.shard import SHARD_BYTES, Block, SeekableShard, Shard
@@ -86,8 +87,12 @@ class LineShard(Shard):
 class SeekableLines(LineShard, SeekableShard):
     """A part of a plain local file."""
 
-    def fetch(self, spans: I64) -> pa.RecordBatch:
-        return self.content(self.read(*self.file.lines_at(spans)))
+    @property
+    def fetched_file(self) -> StoredFile:
+        return self.file.stored
+
+    def content_of(self, rows: FetchedRows) -> pa.RecordBatch:
+        return self.content(self.read(*rows.as_lines()))
 
 
 def line_shards(

@@ -22,7 +22,8 @@ from twinsift._io.files.locations import (
     open_location,
     translate_os_errors,
 )
-from twinsift._io.files.page_cache import WriteBehindFile
+from twinsift._io.files.page_cache import BackgroundWriteBehindFile, WriteBehindFile
+from twinsift._io.formats import format_of
 from twinsift._io.write.codecs import packing
 from twinsift._io.write.staging import Staging, holds_results
 from twinsift.errors import ResourceError, UsageError
@@ -65,7 +66,9 @@ class Destination:
         else:
             # A cluster may run a task twice, and each run must write a file of its own.
             own = f"{os.path.dirname(self.staged)}/.{os.urandom(6).hex()}"
-            with io.BufferedWriter(WriteBehindFile(own), _BUFFER_BYTES) as file:
+            compressed = self.codec or format_of(self.name) == "parquet"
+            raw = (BackgroundWriteBehindFile if compressed else WriteBehindFile)(own)
+            with io.BufferedWriter(raw, _BUFFER_BYTES) as file:
                 yield file
             os.replace(own, self.staged)
 

@@ -1,8 +1,8 @@
 """Reading chosen runs of 8-byte values back from a file."""
 
 from twinsift._arrays import I64, U8
-from twinsift._kernels.intrinsics import pread
 from twinsift._kernels.jit import kernel
+from twinsift._kernels.posix import pread
 
 VALUE_BYTES = 8
 

@@ -1,35 +1,31 @@
-"""Scattered reads from a file."""
+"""Scattered reads from files."""
 
 from twinsift._arrays import I64, U8
-from twinsift._kernels.intrinsics import pread
 from twinsift._kernels.jit import kernel
+from twinsift._kernels.posix import close, open_to_read, pread, pread_or_prefetch
 
 
 @kernel
-def read_lines(file: int, spans: I64, out: U8) -> int:
-    """Read the lines at `spans` (shape (n, 2)) into `out`, ending each with a line feed.
+def read_spans(
+    paths: U8, files: I64, spans: I64, offsets: I64, out: U8, wait: bool, rows: I64
+) -> int:
+    """For each i in `rows`, read the bytes at `spans[i]` (shape (n, 2)) to `out[offsets[i]:]`.
 
-    Returns the bytes written, or -1 if a read fell short.
+    The file's path starts at `paths[files[i]]`. One file is open at a time, so `rows` should keep
+    its spans together. Unless `wait`, spans that are not in the page cache may only be asked for.
+    Moves the rows that were not read whole to the start of `rows`, and returns their count.
     """
-    to = 0
-    for index in range(len(spans)):
-        count = spans[index, 1] - spans[index, 0]
-        if pread(file, out, to, count, spans[index, 0]) != count:
-            return -1
-        to += count
-        if out[to - 1] != 0x0A:
-            out[to] = 0x0A
-            to += 1
-    return to
-
-
-@kernel
-def read_spans(file: int, spans: I64, out: U8) -> bool:
-    """Read the bytes at `spans` into `out`, end to end. False if a read fell short."""
-    to = 0
-    for index in range(len(spans)):
-        count = spans[index, 1] - spans[index, 0]
-        if pread(file, out, to, count, spans[index, 0]) != count:
-            return False
-        to += count
-    return True
+    at = missed = 0
+    while at < len(rows):
+        path = files[rows[at]]
+        file = open_to_read(paths, path)
+        while at < len(rows) and files[rows[at]] == path:
+            row = rows[missed] = rows[at]
+            start, count = spans[row, 0], spans[row, 1] - spans[row, 0]
+            if wait:
+                missed += pread(file, out, offsets[row], count, start) != count
+            else:
+                missed += pread_or_prefetch(file, out, offsets[row], count, start) != count
+            at += 1
+        close(file)
+    return missed
