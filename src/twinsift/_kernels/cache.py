@@ -54,7 +54,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
             if stored[:_CHECKSUM_BYTES] != _checksum(path, payload):
                 raise ValueError(f"{path} is damaged")
             # Numba would first import all that it can compile, which takes longer than a small job.
-            rtsys.initialize(context)
+            if b"NRT_" in payload:  # The code calls Numba's runtime, which is compiled on demand.
+                rtsys.initialize(context)
             return CompileResult._rebuild(context, *pickle.loads(payload))
         except Exception as error:
             _log.debug("The kernel %s was not loaded: %s", self._name, error)
