@@ -50,6 +50,7 @@ def sketch_shard(
             writer.stats["web_pages"] = _starts_with_web_pages(batch.content)
         writer.stats["empty"] += len(batch) - int(np.count_nonzero(counts))
         writer.stats["keys"] += len(keys.keys)
+        del features  # The next batch's then take the same memory, which is in the cache.
         if piece.keys >= _PIECE_KEYS or piece.documents >= _PIECE_DOCUMENTS:
             piece = piece.write(writer)
     if piece.documents:
