@@ -102,23 +102,17 @@ def dedup(
                 if listing:
                     with stage("Writing duplicates"):
                         write_tables(listing, removals.tables())
-                if plan:
-                    added = partial(removals.added_columns, annotate, cluster_size)
-                    written = _all_documents if annotate else removals.kept_among
-                    columns = added if annotate or cluster_size else None
-                    write_output(
-                        found,
-                        plan,
-                        written,
-                        columns,
-                        last=not (sample or page),
-                        last_of_catalog=not group_by,
-                    )
                 summary = _summary(found, removals) | {"keep": str(order), "linkage": linking}
                 if group_by:
                     from twinsift._batch.sources import copying_table
 
                     summary["group_by"] = copying_table(found.catalog, removals, group_by)
+                if plan:
+                    added = partial(removals.added_columns, annotate, cluster_size)
+                    written = _all_documents if annotate else removals.kept_among
+                    columns = added if annotate or cluster_size else None
+                    last = not (sample or page)  # Only those two read the work files afterwards.
+                    write_output(found, plan, written, columns, last=last, last_of_catalog=last)
                 if sample:
                     from twinsift._evaluate.audit import audit as run_audit
 

@@ -73,9 +73,9 @@ class KernelCache(NullCache):  # type: ignore[misc]
             _log.debug("The kernel %s was not cached: %s", self._name, error)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        processor = codegen.magic_tuple()
+        machine = codegen.magic_tuple(), hasattr(os, "RWF_NOWAIT")  # See posix.py.
         versions = sys.implementation.cache_tag, sys.abiflags, llvmlite.__version__
-        key = repr((self._line, [str(kind) for kind in signature], processor, versions))
+        key = repr((self._line, [str(kind) for kind in signature], machine, versions))
         return self._folder / f"{self._name}-{xxhash.xxh3_128_hexdigest(key.encode())}.kernel"
 
 

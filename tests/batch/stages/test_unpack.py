@@ -2,6 +2,7 @@
 
 import errno
 import gzip
+import json
 import os
 from collections import Counter
 from pathlib import Path
@@ -12,7 +13,15 @@ import pyarrow.parquet as pq
 import pytest
 
 import twinsift
-from tests.support.datasets import EXACTLY, ROWS, kept_by_shard, read_shards, removed, write_shards
+from tests.support.datasets import (
+    EXACTLY,
+    ROWS,
+    kept_by_shard,
+    read_shards,
+    removed,
+    write_shard,
+    write_shards,
+)
 from tests.support.reading import saved
 from tests.support.stores import removals
 from twinsift._batch import pipeline
@@ -115,8 +124,21 @@ def test_work_files_go_once_written_unless_they_are_read_again(tmp_path, monkeyp
     monkeypatch.setattr(Folder, "remove", lambda f: left.extend(os.listdir(str(f))) or remove(f))
     twinsift.dedup(write_shards(tmp_path / "data"), output="clean/", **later, **EXACTLY)
     assert read_shards(tmp_path / "clean") == kept_by_shard()
-    assert any(name.startswith("unpack") for name in left) == bool(later.keys() - {"group_by"})
-    assert any(name.startswith("sketch") for name in left) == bool(later)
+    stages, read_again = (
+        {name.split("-")[0] for name in left},
+        "audit" in later or "report" in later,
+    )
+    assert ("unpack" in stages, "sketch" in stages) == (read_again, read_again)
+
+
+@pytest.mark.usefixtures("either_copy")
+@pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz", "a.parquet"])
+def test_a_run_that_writes_rows_still_warns_of_a_missing_date(tmp_path, name):
+    dated = {"id": "a", "text": ROWS[0]["text"], "date": "2024-01-01"}
+    write_shard(tmp_path / name, rows := [dated, dated | {"id": "b", "date": None}])
+    with pytest.warns(twinsift.TwinsiftWarning, match="--within kept 1 document"):
+        twinsift.dedup(tmp_path / name, output=tmp_path / "clean.jsonl", within="48h", date="date")
+    assert list(map(json.loads, (tmp_path / "clean.jsonl").read_text().splitlines())) == rows
 
 
 @pytest.mark.parametrize("ending", ["", "\r", "\r\n"])

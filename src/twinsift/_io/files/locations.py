@@ -367,8 +367,10 @@ class StoredFile:
             yield cast(io.BufferedReader, file)
 
     def require_unchanged(self) -> None:
-        if StoredFile.at(self.location).version != self.version:
-            raise self.changed()
+        """For a local file."""
+        with translate_os_errors("read", self.name, InputError):
+            if _version(os.stat(self.location)) != self.version:
+                raise self.changed()
 
     def changed(self) -> InputError:
         return InputError(f"{self.name} changed while it was being read. Run again on a copy.")
