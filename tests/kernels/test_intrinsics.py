@@ -24,4 +24,4 @@ def test_set_bits_are_listed_in_order_within_the_spare_room(mask, before):
     count = append(target, before, np.uint64(mask), 2**31)
     listed = [2**31 + bit for bit in range(64) if mask >> bit & 1]
     assert target[:count].tolist() == [UNTOUCHED] * before + listed
-    assert (target[count + 2 * SPARE_HASHES :] == UNTOUCHED).all()
+    assert (target[count + min(8, 2 * SPARE_HASHES) :] == UNTOUCHED).all()

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support import reference
 from tests.support.awkward import AWKWARD, texts
+from tests.support.weighted import folded_product
 from twinsift._text.shingles import shingle_hashes
 from twinsift._text.tokens import normalise, tokens
 
@@ -80,10 +81,6 @@ def test_long_shingles_of_two_symbols_stay_distinct(shingle):
     noise = np.random.default_rng(0).choice(["a", "b"], 3000)
     gap = " " if shingle.startswith("word") else ""
     assert_hashes_stand_for_shingles([gap.join(parity), gap.join(noise)], shingle)
-
-
-def folded_product(left, right):
-    return (left * right >> 64) ^ (left * right % 2**64)
 
 
 def plain_hashes(words, size):

@@ -88,5 +88,5 @@ def test_a_copy_that_is_cut_short_stops_the_run(tmp_path, monkeypatch):
         find(*given)
 
     monkeypatch.setattr(pipeline, "find_buckets", cut_and_find)
-    with pytest.raises(twinsift.InputError, match=r"unpack-0 changed while"):
+    with pytest.raises(twinsift.ResourceError, match="cut short during the run"):
         twinsift.dedup(parquet(tmp_path, text=TEXTS), work_dir=tmp_path / "work")

@@ -124,10 +124,8 @@ def test_work_files_go_once_written_unless_they_are_read_again(tmp_path, monkeyp
     monkeypatch.setattr(Folder, "remove", lambda f: left.extend(os.listdir(str(f))) or remove(f))
     twinsift.dedup(write_shards(tmp_path / "data"), output="clean/", **later, **EXACTLY)
     assert read_shards(tmp_path / "clean") == kept_by_shard()
-    stages, read_again = (
-        {name.split("-")[0] for name in left},
-        "audit" in later or "report" in later,
-    )
+    stages = {name.split("-")[0] for name in left}
+    read_again = "audit" in later or "report" in later
     assert ("unpack" in stages, "sketch" in stages) == (read_again, read_again)
 
 

@@ -15,6 +15,7 @@ from twinsift._io.files.scattered_rows import FetchedRows
 from twinsift._io.read.arrow_files import ParquetPart
 from twinsift._io.read.arrow_table import TableShard
 from twinsift._io.shard import SHARD_BYTES, SeekableShard, Shard, fields_of
+from twinsift.errors import ResourceError
 
 _NULL = 0
 """The position of a null. No text lies there, since a batch starts with its schema."""
@@ -41,7 +42,8 @@ def table_parts(shard: ParquetPart, work: WorkFile) -> list[Shard]:
         **fields_of(shard, TableShard), work=work, columns=shard.schema(), text=text
     )
     if text and work.folder.on_disk and work.folder.cached:
-        whole = SeekableTable(**fields_of(whole, UnpackedTable), stored=work.stored())
+        stored = _StoredCopy(**fields_of(work.stored(), StoredFile), work=work.only())
+        whole = SeekableTable(**fields_of(whole, UnpackedTable), stored=stored)
     return [
         replace(
             whole,
@@ -94,6 +96,14 @@ def _spans(texts: pa.Array, shift: int) -> I64:
     spans = np.column_stack([offsets[:-1], offsets[1:]])
     spans[~validity(texts)] = _NULL
     return spans
+
+
+@dataclass(frozen=True)
+class _StoredCopy(StoredFile):
+    work: WorkFile
+
+    def changed(self) -> ResourceError:
+        return self.work.cut_short()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -372,7 +372,7 @@ class StoredFile:
             if _version(os.stat(self.location)) != self.version:
                 raise self.changed()
 
-    def changed(self) -> InputError:
+    def changed(self) -> TwinsiftError:
         return InputError(f"{self.name} changed while it was being read. Run again on a copy.")
 
 
