@@ -1,13 +1,15 @@
+import gzip
 import json
 import pickle
 
 import pandas as pd
 import pytest
+import zstandard
 
 import twinsift
 from tests.support.reading import DOCUMENTS, ROWS, bad_rows, batches, documents, saved, texts
 from twinsift._io.corpus import open_corpus, read_table
-from twinsift._io.files import text_files
+from twinsift._io.files import compression, text_files
 from twinsift._io.read import lines
 from twinsift._settings.read import read_settings
 from twinsift.errors import InputError
@@ -35,6 +37,24 @@ LAYOUTS = {
 def test_every_layout_gives_the_same_documents(tmp_path, monkeypatch, layout, name, window):
     monkeypatch.setattr(text_files, "WINDOW_BYTES", window)
     assert documents(saved(tmp_path / name, LAYOUTS[layout])) == DOCUMENTS
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("layout", ["lines", "windows", "array", "wrapped", "lists"])
+def test_the_layout_is_found_beyond_the_first_look(tmp_path, layout, pack):
+    before, quote, after = LAYOUTS[layout].partition('"')
+    content = before + " " * 300_000 + quote + after
+    assert documents(saved(tmp_path / "a.json", pack(content.encode()))) == DOCUMENTS
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstandard.compress])
+def test_opening_a_compressed_file_decodes_only_its_start(tmp_path, monkeypatch, pack):
+    sizes, check = [], compression.check_expansion
+    monkeypatch.setattr(compression, "check_expansion", lambda *a: sizes.append(a[2]) or check(*a))
+    path = saved(tmp_path / "a.jsonl", pack(LAYOUTS["lines"].encode() * 20_000))
+    with open_corpus(path, read_settings()) as corpus:
+        assert max(sizes) < 100_000
+        assert sum(map(len, corpus.batches())) == 20_000 * len(ROWS)
 
 
 @pytest.mark.parametrize("content", ["", "\n", "[]", "[\n]\n"])

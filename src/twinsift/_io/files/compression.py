@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from itertools import chain, repeat, takewhile
 from typing import Any, BinaryIO
 
 from twinsift._io.limits import check_expansion
@@ -17,6 +17,8 @@ _SIGNATURES = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
     rb"|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\x00)"
 )
+HEAD_BYTES = 1 << 16
+"""The size of the first chunk, which is often all that is read to learn the layout."""
 _CHUNK_BYTES = 1 << 20
 _PACKED_CHUNK_BYTES = 1 << 18
 _LONGEST_ZSTD_WINDOW_BITS = 31
@@ -38,7 +40,7 @@ def codec_of(head: bytes) -> str | None:
 def unpacked_chunks(file: BinaryIO, codec: str | None, name: str) -> Iterator[bytes]:
     """The content of `file`, up to a megabyte at a time."""
     if codec is None:
-        yield from iter(partial(file.read, _CHUNK_BYTES), b"")
+        yield from _chunks(file)
         return
     total = 0
     with _translate_codec_errors(name, codec):
@@ -48,16 +50,24 @@ def unpacked_chunks(file: BinaryIO, codec: str | None, name: str) -> Iterator[by
             yield chunk
 
 
+def _chunk_sizes() -> Iterator[int]:
+    return chain([HEAD_BYTES], repeat(_CHUNK_BYTES))
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    return takewhile(bool, map(file.read, _chunk_sizes()))
+
+
 def _members(file: BinaryIO) -> Iterator[bytes]:
     from isal import igzip
 
     with igzip.open(file) as stream:  # type: ignore[no-untyped-call]
-        yield from iter(partial(stream.read, _CHUNK_BYTES), b"")
+        yield from _chunks(stream)
 
 
 def _streams(file: BinaryIO, codec: str) -> Iterator[bytes]:
     """Every stream to the end. `lzma.open` and `bz2.open` stop silently at a damaged one."""
-    padding, data = b"\0" if codec == "xz" else b"", b""
+    padding, data, sizes = b"\0" if codec == "xz" else b"", b"", _chunk_sizes()
     while data or (data := file.read(_PACKED_CHUNK_BYTES)):
         if not (data := data.lstrip(padding)):
             continue
@@ -65,7 +75,7 @@ def _streams(file: BinaryIO, codec: str) -> Iterator[bytes]:
         while not decoder.eof:
             if decoder.needs_input and not (data := data or file.read(_PACKED_CHUNK_BYTES)):
                 raise EOFError("it ends inside a stream")
-            chunk, data = decoder.decompress(data, _CHUNK_BYTES), b""
+            chunk, data = decoder.decompress(data, next(sizes)), b""
             if chunk:
                 yield chunk
         data = decoder.unused_data

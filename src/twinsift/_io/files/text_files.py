@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from twinsift._arrays import I64
-from twinsift._io.files.compression import codec_of, unpacked_chunks
+from twinsift._io.files.compression import HEAD_BYTES, codec_of, unpacked_chunks
 from twinsift._io.files.locations import StoredFile, is_url
 from twinsift._io.limits import MAX_DOCUMENT_BYTES
 from twinsift.errors import InputError
@@ -132,15 +132,21 @@ class TextFile:
     def window(self, start: int = 0, end: int | None = None) -> AbstractContextManager[Window]:
         """A window at `start`. Only a plain file can be read in part."""
         if self.plain:
-            return self._plain_window(start, end)
+            return self._plain_window(start, end, WINDOW_BYTES)
         return streamed_window(read_ahead(self.utf8_chunks()), self.stored.size)
 
+    def head(self) -> AbstractContextManager[Window]:
+        """A window at the start that is small until it advances, for a look at the first rows."""
+        if self.plain:
+            return self._plain_window(0, None, HEAD_BYTES)
+        return streamed_window(self.utf8_chunks(), self.stored.size, HEAD_BYTES)
+
     @contextmanager
-    def _plain_window(self, start: int, end: int | None) -> Iterator[Window]:
+    def _plain_window(self, start: int, end: int | None, width: int) -> Iterator[Window]:
         stop = self.stored.size if end is None else end
         with self.stored.open() as file:
             file.seek(start)
-            size = min(max(stop - start, 0) + 1, WINDOW_BYTES)
+            size = min(max(stop - start, 0) + 1, width)
             yield Window(
                 lambda free: file.readinto(free[: stop - file.tell()]), file.tell, start, size
             )
@@ -182,10 +188,13 @@ class TextFile:
 
 
 @contextmanager
-def streamed_window(chunks: Chunks, size: int) -> Iterator[Window]:
-    """A window on the `TextFile.utf8_chunks` of a file of `size` stored bytes."""
+def streamed_window(chunks: Chunks, size: int, width: int | None = None) -> Iterator[Window]:
+    """A window on the `TextFile.utf8_chunks` of a file of `size` stored bytes.
+
+    It starts `width` bytes wide, or at the usual width.
+    """
     with ChunkStream(chunks, size) as stream:
-        yield Window(stream.readinto, lambda: stream.stored, 0, WINDOW_BYTES)
+        yield Window(stream.readinto, lambda: stream.stored, 0, width or WINDOW_BYTES)
 
 
 def read_ahead(chunks: Chunks) -> Chunks:

@@ -12,7 +12,7 @@ import numpy as np
 from twinsift._io.columns.conversations import is_turn
 from twinsift._io.columns.selection import ColumnSelection, record_fields
 from twinsift._io.files.spool import Spool
-from twinsift._io.files.text_files import PADDING, OversizedRowError, TextFile, Window
+from twinsift._io.files.text_files import PADDING, WINDOW_BYTES, OversizedRowError, TextFile, Window
 from twinsift._io.limits import TOO_DEEP
 from twinsift._io.read.jsonl import (
     JsonLines,
@@ -39,8 +39,7 @@ def json_shards(
 ) -> list[Shard]:
     """The shards of any JSON file. Names mislead, so its first bytes tell the layout."""
     name = file.stored.name
-    with file.window() as window:
-        head = bytes(window.buffer[: window.length]).lstrip()
+    head = _first_lines(file)
     first, _, rest = head.partition(b"\n")
     indented = first.rstrip().endswith((b"{", b"["))
     if not _ARRAY.match(head):
@@ -64,6 +63,16 @@ def json_shards(
             paths=paths,
         )
     ]
+
+
+def _first_lines(file: TextFile) -> bytes:
+    """From the first visible byte into the next line that has one, unless that is far off."""
+    with file.head() as window:
+        while True:
+            head = bytes(window.buffer[: window.length]).lstrip()
+            if window.final or window.length >= WINDOW_BYTES or head.partition(b"\n")[2].strip():
+                return head
+            window.advance(0)
 
 
 class JsonValues(JsonLines):

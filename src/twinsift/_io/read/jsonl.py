@@ -114,7 +114,7 @@ def jsonl_shards(
     file: TextFile, source: int, settings: ReadSettings, wanted: ColumnSelection
 ) -> list[Shard]:
     name = file.stored.name
-    with file.window() as window:
+    with file.head() as window:
         paths = find_paths(_first_records(window, name), wanted, name)
     kind = SeekableJsonLines if file.seekable and wanted.fetchable(settings) else JsonLines
     return line_shards(partial(kind, paths=paths), file, source, settings, wanted)
