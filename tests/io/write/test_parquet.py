@@ -25,6 +25,19 @@ def joined(rows, threads):
     return file
 
 
+@pytest.mark.parametrize("lengths", [(2000, 5), (5, 2000)])
+def test_threads_change_no_byte_where_row_groups_differ_in_length_of_text(lengths):
+    tables = [pa.table({"id": ["a", "b"], "text": ["x" * n, "y" * n]}) for n in lengths]
+    files = io.BytesIO(), io.BytesIO()
+    for threads, file in enumerate(files, 1):
+        writer = ParquetWriter(file, tables[0].schema, "zstd", None, threads)
+        for table in tables:
+            writer.write_table(table)
+        writer.close()
+    assert files[0].getvalue() == files[1].getvalue()
+    assert pq.read_table(files[0]) == pa.concat_tables(tables)
+
+
 @pytest.mark.parametrize("rows", [0, 5, 100])
 def test_the_file_is_the_one_that_arrow_would_write(rows):
     with pq.ParquetWriter(

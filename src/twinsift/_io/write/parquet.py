@@ -1,10 +1,12 @@
 """Parquet, with its row groups encoded on several threads.
 
-Arrow encodes a file on one thread. So each row group is encoded as a file of its own, and these are
-joined: their pages are copied as they are, and one footer lists them all at their new offsets.
+Arrow encodes a file on one thread. For more, each row group is encoded as a file of its own, and
+these are joined: their pages are copied as they are, and one footer lists them all at their new
+offsets. The bytes are the same either way.
 """
 
 import struct
+from collections.abc import Callable
 from functools import partial
 from typing import Any, BinaryIO, TypeAlias
 
@@ -40,16 +42,41 @@ _SCALARS = {
 
 
 class ParquetWriter:
-    """Writes each table as a row group."""
+    """Writes each table as a row group. The first decides which columns get a dictionary."""
 
     def __init__(
         self, file: BinaryIO, schema: pa.Schema, codec: str, level: int | None, threads: int
     ) -> None:
-        self._file, self._schema = file, schema
-        self._options = {
-            "compression": codec,
-            "compression_level": level if codec in LEVELS else None,
-        }
+        self._file, self._threads = file, threads
+        self._open = partial(
+            pq.ParquetWriter,
+            schema=schema,
+            compression=codec,
+            compression_level=level if codec in LEVELS else None,
+            write_page_index=False,
+        )
+        self._writer: pq.ParquetWriter | _ThreadedWriter | None = None
+
+    def write_table(self, table: pa.Table) -> None:
+        if self._writer is None:
+            opener = partial(self._open, use_dictionary=_short_columns(table))
+            alone = self._threads == 1
+            self._writer = (
+                opener(self._file) if alone else _ThreadedWriter(self._file, opener, self._threads)
+            )
+        self._writer.write_table(table)
+
+    def close(self) -> None:
+        (self._writer or self._open(self._file)).close()
+
+
+class _ThreadedWriter:
+    """It must be given a table before it is closed."""
+
+    def __init__(
+        self, file: BinaryIO, open_writer: Callable[[Any], pq.ParquetWriter], threads: int
+    ) -> None:
+        self._file, self._open = file, open_writer
         self._pool: OrderedPool[pa.Buffer] = OrderedPool(threads, self._append)
         self._footer: Struct = {}
         self._size = len(_MAGIC)
@@ -60,23 +87,14 @@ class ParquetWriter:
 
     def close(self) -> None:
         self._pool.finish()
-        if not self._footer:
-            self._append(self._encode(None))
         packed = TMemoryBuffer()
         _write(TCompactProtocol(packed), TType.STRUCT, self._footer)
         self._file.write(packed.getvalue() + _TRAILER.pack(len(packed.getvalue()), _MAGIC))
 
-    def _encode(self, table: pa.Table | None) -> pa.Buffer:
+    def _encode(self, table: pa.Table) -> pa.Buffer:
         sink = pa.BufferOutputStream()
-        with pq.ParquetWriter(
-            sink,
-            self._schema,
-            write_page_index=False,
-            use_dictionary=table is None or _short_columns(table),
-            **self._options,
-        ) as writer:
-            if table is not None:
-                writer.write_table(table)
+        with self._open(sink) as writer:
+            writer.write_table(table)
         return sink.getvalue()
 
     def _append(self, encoded: pa.Buffer) -> None:
