@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 from collections import Counter
+from itertools import groupby
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -28,6 +29,7 @@ from twinsift._batch import pipeline
 from twinsift._batch.runtime.workfile import Folder, WorkFileWriter
 from twinsift._batch.stages import shard_copy, table_copy, unpack
 from twinsift._io.files.text_files import TextFile
+from twinsift._io.write.kept_rows import KeptRows
 
 
 @pytest.fixture(autouse=True)
@@ -127,6 +129,23 @@ def test_work_files_go_once_written_unless_they_are_read_again(tmp_path, monkeyp
     stages = {name.split("-")[0] for name in left}
     read_again = "audit" in later or "report" in later
     assert ("unpack" in stages, "sketch" in stages) == (read_again, read_again)
+
+
+@pytest.mark.usefixtures("either_copy")
+def test_each_copy_goes_before_the_next_is_written_to_one_file(tmp_path, monkeypatch):
+    for at in range(3):
+        write_shard(tmp_path / f"data/{at}.jsonl.gz", ROWS[at::3])
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    held, pieces = [], KeptRows.pieces
+
+    def counting(*given):
+        held.append(len(list(tmp_path.glob("twinsift-*/unpack-*"))))
+        return pieces(*given)
+
+    monkeypatch.setattr(KeptRows, "pieces", counting)
+    found = twinsift.dedup(tmp_path / "data", output=tmp_path / "clean.jsonl", **EXACTLY)
+    assert [count for count, _ in groupby(held)] == [3, 2, 1]
+    assert len((tmp_path / "clean.jsonl").read_bytes().splitlines()) == found.summary["kept"]
 
 
 @pytest.mark.usefixtures("either_copy")

@@ -55,7 +55,9 @@ def write_output(
     `last` says that nothing will read the shards afterwards, and `last_of_catalog` says the same
     of the catalog's work files.
     """
-    job, stage = found.job, _Write(found, plan, keep, added, deletions)
+    job = found.job
+    discards = last and not job.resources.work_dir  # A run that may resume keeps its work files.
+    stage = _Write(found, plan, keep, added, deletions, discards)
     sizes = [stage.size(file.shards) for file in plan.files]
     # The largest go first, so that no core waits for one at the end.
     order = sorted(range(len(sizes)), key=lambda at: -sizes[at])
@@ -65,7 +67,7 @@ def write_output(
         for at in order:
             share = max(1, math.ceil(job.budget.workers * sizes[at] / total))
             write = stage.task(plan.files[at], schema, share)
-            if last and not job.resources.work_dir:  # A run that may resume keeps its work files.
+            if discards:
                 spent = stage.work_names(plan.files[at].shards, last_of_catalog)
                 write = partial(_write_and_discard, write, found.workspace.folder, spent)
             yield write
@@ -87,6 +89,7 @@ class _Write:
     keep: Mask
     added: Columns | None
     deletions: ShardDeletions | None
+    discards_copies: bool
 
     def size(self, shards: range) -> int:
         return sum(self.found.catalog.shards[at].size for at in self._places(shards))
@@ -125,21 +128,27 @@ class _Write:
         return partial(_write_once, self.found.workspace, how, destination, write)
 
     def unpacked(self, shards: range) -> list[KeptRows]:
-        catalog = self.found.catalog
-        return [
-            replace(
-                self._rows(catalog.shards[at], range(at, at + 1)),
-                spans=partial(work.only("spans").read, "spans") if work.parts("spans") else None,
-            )
-            for at in self._places(shards)
-            for work in [catalog.sketched[at]]
-        ]
+        catalog, parts = self.found.catalog, []
+        for shard in shards:
+            for at in self._places(range(shard, shard + 1)):
+                work = catalog.sketched[at]
+                spans = partial(work.only("spans").read, "spans") if work.parts("spans") else None
+                parts.append(
+                    replace(self._rows(catalog.shards[at], range(at, at + 1)), spans=spans)
+                )
+            if self.discards_copies:
+                discard = partial(self.found.workspace.folder.discard, self._copy_name(shard))
+                parts[-1] = replace(parts[-1], after_reading=discard)
+        return parts
 
     def work_names(self, shards: range, with_catalog: bool) -> list[str]:
         """Of the copies of these shards, and perhaps of their files in the catalog."""
-        names = [copy_name(len(self.found.job.reference_shards) + at) for at in shards]
+        names = [self._copy_name(at) for at in shards]
         places = self._places(shards) if with_catalog else ()
         return names + [self.found.catalog.sketched[at].name for at in places]
+
+    def _copy_name(self, shard: int) -> str:
+        return copy_name(len(self.found.job.reference_shards) + shard)
 
     def _as_given(self, shards: range, parts: list[KeptRows], kind: str) -> list[KeptRows]:
         """Text that has to be parsed is read from the input and not from a copy. Types are inferred

@@ -50,6 +50,8 @@ class KeptRows:
     spans: Callable[[], I64] | None = None
     """Gives `Batch.spans` of all its documents. Rows are then copied without being parsed."""
     deletions: Deletions | None = None
+    after_reading: Callable[[], None] | None = None
+    """Called when `pieces` has given its last."""
 
     def pieces(self, copying: bool, advance: Advance) -> Iterator[Piece]:
         """Under `copying`, the caller uses only the bytes of rows that are in a text file."""
@@ -65,6 +67,8 @@ class KeptRows:
                     rows = cut_rows(shard, rows, deletions_at(deletions, places), main_texts)
                 partition = self.shard.partition and self.shard.partition_table(len(places))
                 yield rows, partition or None, self._added_at(places)
+        if self.after_reading:
+            self.after_reading()
 
     def _added_at(self, places: I64) -> pa.Table | None:
         if self.added is None:
