@@ -19,12 +19,12 @@ Linkage: TypeAlias = Literal["direct", "transitive", "all"]
 
 TRANSITIVE_WINDOW = 256
 """Under transitive linkage a document meets this many of a bucket's latest members."""
-STEP_BYTES = 2 << 20
+STEP_BYTES = 4 << 20
 """A step's features then stay in the processor's cache until they are scored."""
 
 _LINKAGES = {"direct": kernels.DIRECT, "transitive": kernels.TRANSITIVE, "all": kernels.ALL}
 _MATCHES_AT_ONCE = 1 << 16
-_STEPS_GROW_TO = 8
+_STEPS_GROW_TO = 4
 _RELOADED_PER_STEP = 4
 
 
