@@ -15,7 +15,7 @@ from twinsift._arrays import I32, I64, offsets_of
 from twinsift._arrow import from_numpy, from_strings, to_numpy, to_utf8
 from twinsift._batch.job import Job, batches
 from twinsift._batch.runtime.spilled import SpilledColumn
-from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter
+from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter, read_slices
 from twinsift._batch.runtime.workspace import Workspace
 from twinsift._batch.stages.unpack import work_names
 from twinsift._io.shard import Batch, Shard, bad_rows_table, ids_or_positions
@@ -208,13 +208,5 @@ def take_rows(parts: Iterable[pa.Array], wanted: I64) -> Iterator[tuple[slice, p
 
 def read_column(sketched: Sequence[WorkFile], name: str) -> NDArray[Any]:
     """An array with a row for each document of these shards, read without a second copy."""
-    filled = [work for work in sketched if work.parts(name)]
-    _, dtype, shape = filled[0].index[name][0]
-    column = np.empty((sum(work.stats["documents"] for work in filled), *shape[1:]), dtype)
-    at = 0
-    for work in filled:
-        with work.open() as reader:
-            for part, (_, _, shape) in enumerate(work.index[name]):
-                reader.read_into(column[at : at + shape[0]], name, part, 0)
-                at += shape[0]
-    return column
+    counts = np.array([shape[0] for work in sketched for _, _, shape in work.index.get(name, ())])
+    return read_slices(sketched, name, np.zeros_like(counts), counts)

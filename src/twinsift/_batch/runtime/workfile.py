@@ -6,14 +6,16 @@ before it. It gets its name only when it is whole.
 
 import io
 import json
+import math
 import os
 import shutil
 import struct
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 from types import SimpleNamespace
 from typing import Any, BinaryIO, cast
 
@@ -22,7 +24,10 @@ import pyarrow as pa
 import xxhash
 from numpy.typing import NDArray
 
+from twinsift._arrays import I64, offsets_of
+from twinsift._batch.runtime.executor import tick
 from twinsift._io.files import locations
+from twinsift._io.files.scattered_rows import LocalFiles
 from twinsift.errors import ResourceError
 
 _REMOVERS = 4
@@ -167,15 +172,47 @@ class WorkFileReader:
     def read_into(self, target: NDArray[Any], name: str, part: int, start: int) -> None:
         """Fill `target` with the part's rows from `start`."""
         if target.size:
-            self.file.seek(self.work.index[name][part][0] + start * (target.nbytes // len(target)))
-            if self.file.readinto(target.data.cast("B")) != target.nbytes:  # type: ignore[attr-defined]
-                raise self.work.cut_short()
+            skipped = start * (target.nbytes // len(target))
+            self.read_at(target, self.work.index[name][part][0] + skipped)
+
+    def read_at(self, target: NDArray[Any], position: int) -> None:
+        """Fill `target` with the file's bytes from `position`."""
+        self.file.seek(position)
+        if self.file.readinto(target.data.cast("B")) != target.nbytes:  # type: ignore[attr-defined]
+            raise self.work.cut_short()
+
+
+def read_slices(files: Sequence[WorkFile], name: str, starts: I64, stops: I64) -> NDArray[Any]:
+    """Rows `starts[i]` up to `stops[i]` of the i-th part of `name` in these files, end to end.
+
+    The files must be in one folder, and have at least one such part.
+    """
+    parts = [work.index.get(name, ()) for work in files]
+    numbers = np.repeat(np.arange(len(files)), [len(own) for own in parts])
+    positions = np.array([position for own in parts for position, _, _ in own])
+    _, dtype, (_, *shape) = parts[numbers[0]][0]
+    rows = np.empty(((stops - starts).sum(), *shape), dtype)
+    width, out = rows.itemsize * math.prod(shape), rows.reshape(-1).view(np.uint8)
+    spans = positions[:, None] + width * np.column_stack([starts, stops])
+    offsets, left = offsets_of(spans[:, 1] - spans[:, 0]), np.arange(len(spans))
+    if folder := files[0].folder.on_disk:
+        local = LocalFiles(f"{folder}/{work.name}" for work in files)
+        left = local.read_into(out, offsets, numbers, spans)
+    # A local file is read again only to name the cause of its failure.
+    for number, own in groupby(left.tolist(), numbers.__getitem__):
+        tick()
+        with files[number].open() as reader:
+            for at in own:
+                reader.read_at(out[offsets[at] : offsets[at + 1]], int(spans[at, 0]))
+    return rows
 
 
 class WorkFileWriter:
     """Collects a file's arrays, and in `stats` any small JSON values that go with them."""
 
-    def __init__(self, file: BinaryIO) -> None:
+    def __init__(self, file: BinaryIO, resumable: bool) -> None:
+        """Unless `resumable`, the file gets no true checksum, and so is never `verified`."""
+        self._resumable = resumable
         self.stats: dict[str, Any] = {}
         self.index: PartIndex = {}
         self._file, self.size, self._checksum = file, 0, xxhash.xxh3_64()
@@ -207,7 +244,8 @@ class WorkFileWriter:
         self._file.write(_TRAILER.pack(len(footer), self._checksum.intdigest()))
 
     def _write(self, data: memoryview) -> None:
-        self._checksum.update(data)
+        if self._resumable:
+            self._checksum.update(data)
         self._file.write(data)
         self.size += len(data)
 

@@ -22,6 +22,7 @@ class Workspace:
     folder: Folder
     stamp: str
     """A digest of the inputs and settings. Every file carries it."""
+    resumable: bool
 
     def produce(self, name: str, fill: Callable[..., None], *arguments: Any) -> WorkFile:
         """The file `name`: as an earlier run left it, or made by `fill(writer, *arguments)`."""
@@ -39,7 +40,7 @@ class Workspace:
     def writing(self, name: str) -> Iterator[WorkFileWriter]:
         try:
             with self.folder.create(name) as file:
-                writer = WorkFileWriter(file)
+                writer = WorkFileWriter(file, self.resumable)
                 yield writer
                 writer.seal(f"{self.stamp} {name}")
         except OSError as error:
@@ -80,10 +81,10 @@ def open_workspace(work_dir: str | None, description: Any) -> Iterator[Workspace
     if work_dir is None:
         folder = Folder(os.path.abspath(tempfile.mkdtemp(prefix="twinsift-")))
         try:
-            yield Workspace(folder, stamp)
+            yield Workspace(folder, stamp, resumable=False)
         finally:
             folder.remove()
     else:
         folder = folder_at(f"{work_dir.rstrip('/')}/twinsift-{stamp}")
-        yield Workspace(folder, stamp)
+        yield Workspace(folder, stamp, resumable=True)
         folder.remove()

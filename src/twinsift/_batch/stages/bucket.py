@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twinsift._arrays import I32, I64, U32, U64
+from twinsift._arrays import I32, I64, U32, U64, offsets_of
 from twinsift._batch.runtime.broadcast import Broadcast
-from twinsift._batch.runtime.executor import tick
-from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter
+from twinsift._batch.runtime.workfile import WorkFile, WorkFileWriter, read_slices
 from twinsift._batch.stages.crowded import BucketList, joined, split_crowded
 from twinsift._kernels.match.buckets import CELLS, group_entries, prune_buckets
 from twinsift._kernels.match.rule import NEVER_CLOSES, NO_SCREEN, WITHIN_DISTANCE, Rule
@@ -80,25 +79,11 @@ def _pruned(rule: Rule, references: int, buckets: BucketList, sketches: U64) -> 
 def read_cells(files: Sequence[WorkFile], name: str, cells: range) -> tuple[NDArray[Any], I64]:
     """Every piece's rows of `name` in these cells, and their bounds. There must be a piece."""
     pieces = sum(len(work.parts(name)) for work in files)
-    bounds = np.empty((pieces, len(cells) + 1), np.int64)
-    rows = iter(bounds)
-    for work in files:
-        with work.open() as reader:
-            for part in work.parts(name):
-                reader.read_into(next(rows), "bounds", part, cells.start)
-    _, dtype, shape = next(work.index[name][0] for work in files if work.parts(name))
-    entries = np.empty(((bounds[:, -1] - bounds[:, 0]).sum(), *shape[1:]), dtype)
-    rows, at = iter(bounds), 0
-    for work in files:
-        tick()
-        with work.open() as reader:
-            for part in work.parts(name):
-                row = next(rows)
-                start, count = int(row[0]), int(row[-1] - row[0])
-                reader.read_into(entries[at : at + count], name, part, start)
-                row += at - start
-                at += count
-    return entries, bounds
+    first = np.full(pieces, cells.start)
+    bounds = read_slices(files, "bounds", first, first + len(cells) + 1).reshape(pieces, -1)
+    starts, stops = bounds[:, 0], bounds[:, -1]
+    moves = offsets_of(stops - starts)[:-1] - starts
+    return read_slices(files, name, starts, stops), bounds + moves[:, None]
 
 
 def _group(entries: U32, bounds: I64, firsts: I64) -> tuple[I32, I32]:

@@ -1,13 +1,13 @@
 """Reading single rows where they lie, from any number of local files at once."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
-from twinsift._arrays import I64, offsets_of
+from twinsift._arrays import I64, U8, offsets_of
 from twinsift._io.files.locations import StoredFile
 from twinsift._io.files.text_files import PADDING
 
@@ -31,27 +31,38 @@ class FetchedRows:
         return buffer, len(buffer) - PADDING
 
 
+class LocalFiles:
+    """Many reads from many files in one call, without Python's global lock."""
+
+    def __init__(self, locations: Iterable[str]) -> None:
+        paths = [os.fsencode(location) + b"\0" for location in locations]
+        self._paths = np.frombuffer(b"".join(paths), np.uint8)
+        self._path_starts = offsets_of(np.array([len(path) for path in paths], np.int64))
+
+    def read_into(self, out: U8, offsets: I64, numbers: I64, spans: I64) -> I64:
+        """Read `spans[i]` of file `numbers[i]` to `out[offsets[i]:]`. Returns the failed i."""
+        from twinsift._kernels.scan.pread import read_spans
+
+        files, left = self._path_starts[numbers], numbers.argsort(kind="stable")
+        # The disk is first asked for all that is not cached. One at a time, each would wait for it.
+        for wait in (False, True):
+            left = left[: read_spans(self._paths, files, spans, offsets, out, wait, left)]
+        return left
+
+
 class ScatteredRows:
     """Row i lies at `spans[i]` of `files[numbers[i]]`. Use it through `scattered_rows`."""
 
     def __init__(self, files: Sequence[StoredFile], numbers: I64, spans: I64) -> None:
         self._files, self._numbers, self._spans = files, numbers, spans
-        paths = [os.fsencode(file.location) + b"\0" for file in files]
-        self._paths = np.frombuffer(b"".join(paths), np.uint8)
-        self._path_starts = offsets_of(np.array([len(path) for path in paths], np.int64))
+        self._local = LocalFiles(file.location for file in files)
 
     def read(self, rows: I64) -> FetchedRows:
         """These rows, in this order."""
-        from twinsift._kernels.scan.pread import read_spans
-
         numbers, spans = self._numbers[rows], self._spans[rows]
         offsets = offsets_of(spans[:, 1] - spans[:, 0])
         buffer = bytearray(int(offsets[-1]) + PADDING)
-        out, files = np.frombuffer(buffer, np.uint8), self._path_starts[numbers]
-        left = numbers.argsort(kind="stable")
-        # The disk is first asked for all that is not cached. One at a time, each would wait for it.
-        for wait in (False, True):
-            left = left[: read_spans(self._paths, files, spans, offsets, out, wait, left)]
+        left = self._local.read_into(np.frombuffer(buffer, np.uint8), offsets, numbers, spans)
         if len(left):
             stored = self._files[numbers[left[0]]]
             with stored.open():  # This names the cause, if the file cannot be opened.
