@@ -25,8 +25,8 @@ def joined(rows, threads):
     return file
 
 
-@pytest.mark.parametrize("lengths", [(2000, 5), (5, 2000)])
-def test_threads_change_no_byte_where_row_groups_differ_in_length_of_text(lengths):
+@pytest.mark.parametrize("lengths", [(2000, 5), (5, 2000, 2000, 5, 5)])
+def test_each_row_group_has_a_dictionary_if_its_texts_are_short(lengths):
     tables = [pa.table({"id": ["a", "b"], "text": ["x" * n, "y" * n]}) for n in lengths]
     files = io.BytesIO(), io.BytesIO()
     for threads, file in enumerate(files, 1):
@@ -36,6 +36,8 @@ def test_threads_change_no_byte_where_row_groups_differ_in_length_of_text(length
         writer.close()
     assert files[0].getvalue() == files[1].getvalue()
     assert pq.read_table(files[0]) == pa.concat_tables(tables)
+    texts = map(pq.read_metadata(files[0]).row_group, range(len(lengths)))
+    assert [group.column(1).has_dictionary_page for group in texts] == [n == 5 for n in lengths]
 
 
 @pytest.mark.parametrize("rows", [0, 5, 100])

@@ -1,13 +1,15 @@
 """Parquet, with its row groups encoded on several threads.
 
-Arrow encodes a file on one thread. For more, each row group is encoded as a file of its own, and
-these are joined: their pages are copied as they are, and one footer lists them all at their new
-offsets. The bytes are the same either way.
+Arrow encodes a file on one thread, with one choice of dictionary columns. So row groups are encoded
+as files of their own, and these are joined: their pages are copied as they are, and one footer
+lists them all at their new offsets. The bytes do not depend on the threads.
 """
 
+import io
 import struct
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, BinaryIO, TypeAlias
 
 import pyarrow as pa
@@ -42,75 +44,101 @@ _SCALARS = {
 
 
 class ParquetWriter:
-    """Writes each table as a row group. The first decides which columns get a dictionary."""
+    """Writes each table as a row group."""
 
     def __init__(
         self, file: BinaryIO, schema: pa.Schema, codec: str, level: int | None, threads: int
     ) -> None:
-        self._file, self._threads = file, threads
-        self._open = partial(
-            pq.ParquetWriter,
-            schema=schema,
-            compression=codec,
-            compression_level=level if codec in LEVELS else None,
-            write_page_index=False,
-        )
-        self._writer: pq.ParquetWriter | _ThreadedWriter | None = None
-
-    def write_table(self, table: pa.Table) -> None:
-        if self._writer is None:
-            opener = partial(self._open, use_dictionary=_short_columns(table))
-            alone = self._threads == 1
-            self._writer = (
-                opener(self._file) if alone else _ThreadedWriter(self._file, opener, self._threads)
-            )
-        self._writer.write_table(table)
-
-    def close(self) -> None:
-        (self._writer or self._open(self._file)).close()
-
-
-class _ThreadedWriter:
-    """It must be given a table before it is closed."""
-
-    def __init__(
-        self, file: BinaryIO, open_writer: Callable[[Any], pq.ParquetWriter], threads: int
-    ) -> None:
-        self._file, self._open = file, open_writer
+        self._file, self._schema, self._threads = file, schema, threads
+        self._options = {
+            "compression": codec,
+            "compression_level": level if codec in LEVELS else None,
+        }
         self._pool: OrderedPool[pa.Buffer] = OrderedPool(threads, self._append)
         self._footer: Struct = {}
-        self._size = len(_MAGIC)
-        file.write(_MAGIC)
+        self._run: _Run | None = None
+        self._size = 0
+        self._write(_MAGIC)
 
     def write_table(self, table: pa.Table) -> None:
-        self._pool.submit(partial(self._encode, table))
+        if self._threads > 1:
+            self._pool.submit(partial(self._encode, table))
+            return
+        dictionary = _short_columns(table)
+        if self._run and self._run.dictionary != dictionary:
+            self._append(self._run.finish(), self._run.start)
+            self._run = None
+        self._run = self._run or _Run(self._open, dictionary, self._write, self._size)
+        self._run.writer.write_table(table)
 
     def close(self) -> None:
         self._pool.finish()
+        if self._run and not self._footer:
+            self._run.writer.close()  # Its footer is the whole file's.
+            return
+        if self._run:
+            self._append(self._run.finish(), self._run.start)
+        if not self._footer:
+            self._append(self._encode(None))
         packed = TMemoryBuffer()
         _write(TCompactProtocol(packed), TType.STRUCT, self._footer)
         self._file.write(packed.getvalue() + _TRAILER.pack(len(packed.getvalue()), _MAGIC))
 
-    def _encode(self, table: pa.Table) -> pa.Buffer:
+    def _open(self, sink: Any, dictionary: bool | list[str]) -> pq.ParquetWriter:
+        return pq.ParquetWriter(
+            sink, self._schema, write_page_index=False, use_dictionary=dictionary, **self._options
+        )
+
+    def _encode(self, table: pa.Table | None) -> pa.Buffer:
         sink = pa.BufferOutputStream()
-        with self._open(sink) as writer:
-            writer.write_table(table)
+        with self._open(sink, table is None or _short_columns(table)) as writer:
+            if table is not None:
+                writer.write_table(table)
         return sink.getvalue()
 
-    def _append(self, encoded: pa.Buffer) -> None:
+    def _write(self, data: Any) -> None:
+        self._file.write(data)
+        self._size += len(data)
+
+    def _append(self, encoded: pa.Buffer | bytes, start: int | None = None) -> None:
+        """Add a file's row groups. With `start`, their pages are already written from there on."""
         body = memoryview(encoded)[: -_TRAILER.size]
         end = len(body) - _TRAILER.unpack(encoded[-_TRAILER.size :])[0]
         footer = _read(TCompactProtocol(TMemoryBuffer(bytes(body[end:]))), TType.STRUCT)
         _, groups = footer[_FILE_GROUPS][1]
         for group in groups:
-            _move(group, self._size - len(_MAGIC))
+            _move(group, (start or self._size) - len(_MAGIC))
         if self._footer:
             self._footer[_FILE_ROWS][1] += footer[_FILE_ROWS][1]
             self._footer[_FILE_GROUPS][1][1].extend(groups)
         else:
             self._footer = footer
-        self._file.write(body[len(_MAGIC) : end])
-        self._size += end - len(_MAGIC)
+        self._write(body[len(_MAGIC) : end])
+
+
+class _Run:
+    """Row groups that one thread encodes straight into the file, from the position `start`.
+
+    That spares a buffer, and for most files the joining. They share their `dictionary` columns.
+    """
+
+    def __init__(
+        self,
+        open_writer: Callable[..., pq.ParquetWriter],
+        dictionary: bool | list[str],
+        write: Callable[[Any], None],
+        start: int,
+    ) -> None:
+        self.dictionary, self.start, self._rest = dictionary, start, io.BytesIO()
+        self._sink = SimpleNamespace(write=self._rest.write, closed=False)
+        self.writer = open_writer(self._sink, dictionary)
+        self._sink.write = write
+
+    def finish(self) -> bytes:
+        """Their file, without the pages."""
+        self._sink.write = self._rest.write
+        self.writer.close()
+        return self._rest.getvalue()
 
 
 def _short_columns(table: pa.Table) -> bool | list[str]:
