@@ -55,7 +55,7 @@ def test_zstd_with_the_longest_window_and_a_skippable_frame(tmp_path):
         ("xz", 0, lzma.decompress),
     ],
 )
-@pytest.mark.parametrize("size", [0, 100_000, 5_000_001])
+@pytest.mark.parametrize("size", [0, 1, 100_000, 5_000_001])
 def test_an_output_is_the_same_on_any_number_of_threads(monkeypatch, codec, level, decode, size):
     monkeypatch.setitem(codecs._PIECE_BYTES, codec, 50_000)
     size = size if codec == "zstd" else min(size, 300_001)

@@ -71,14 +71,20 @@ def _compressor(codec: str, level: int) -> Callable[[bytearray], bytes]:
 
 
 def _deflate(level: int, piece: bytearray) -> bytes:
-    """Blocks that end on a byte and are not the last, so that more may follow."""
+    """Blocks that end on a byte and are not the last, so that more may follow.
+
+    The first byte is stored, and given as history. Without any, ISA-L hashes the address of its
+    own state, and about one piece in 10,000 comes out differently from run to run.
+    """
     import zlib
 
     from isal import isal_zlib
 
     library: Any = isal_zlib if level <= _HIGHEST_ISAL_LEVEL else zlib
-    compressor = library.compressobj(level, wbits=-zlib.MAX_WBITS)
-    return bytes(compressor.compress(piece) + compressor.flush(library.Z_SYNC_FLUSH))
+    first, rest = bytes(piece[:1]), memoryview(piece)[1:]
+    stored = struct.pack("<BHH", 0, len(first), len(first) ^ 0xFFFF) + first
+    compressor = library.compressobj(level, wbits=-zlib.MAX_WBITS, zdict=first)
+    return b"".join([stored, compressor.compress(rest), compressor.flush(library.Z_SYNC_FLUSH)])
 
 
 class _Pieces(io.RawIOBase):
